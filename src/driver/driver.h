@@ -46,6 +46,9 @@ typedef struct {
      * server gives some sign of life within this time of the next request, the driver fails that request with
      * ERROR_CONNECTION, at once. At the first sign it sets this to 0: a slow query is no dead link. */
     double seconds_to_answer;
+    /* The quickest that the server has answered, which shows the distance also through a tunnel or a proxy. 0
+     * if the driver does not measure it. */
+    double round_trip_seconds;
     gint64 dialled_at; /* the source's; drivers leave it alone */
 } Connection;
 

@@ -1,6 +1,7 @@
 export * from './checks.mjs';
 export * from './csv.mjs';
 export * from './engines.mjs';
+export * from './link.mjs';
 export * from './network.mjs';
 export * from './parquet.mjs';
 export * from './rowtap.mjs';
