@@ -60,6 +60,11 @@ typedef struct {
 typedef struct {
     size_t range_count;
     Schema *schema; /* the driver's to free; serves the batches of every range */
+    /* Readers may join while others read, each on a thread of its own. Else all join before the first range. */
+    bool joins_late;
+    /* With split_request: how many ranges a reader should have asked for and not finished (split_rule.h). */
+    size_t ranges_ahead;
+    size_t requested_ranges; /* the first so many, at most ranges_ahead, were asked for while planning */
 } Split;
 
 typedef struct {
@@ -132,7 +137,13 @@ struct Driver {
     /* Optional split reads. split_plan gives NULL unless the ranges' rows, in order, are certain to equal
      * the plain query's, and the table is large enough to gain; its connection has then joined. */
     Split *(*split_plan)(Connection *connection, const Query *query);
+    /* In place of split_plan, for a driver that finds out within the plain query's own round trip: acts as
+     * `query`, or else sets `split` and gives neither a cursor nor an error. */
+    Cursor *(*query_or_split)(Connection *connection, const Query *query, Split **split, GError **error);
     bool (*split_join)(Split *split, Connection *connection);
+    /* Optional: asks for a range without waiting, even while the connection has a cursor on an earlier one.
+     * split_query then takes the connection's ranges in the order asked. */
+    bool (*split_request)(Split *split, Connection *connection, size_t range, GError **error);
     /* A cursor like query's, on a joined connection. Closing it leaves the snapshot open. A range
      * should hold about SPLIT_RANGE_BYTES. Called from several threads, for rising `range`. */
     Cursor *(*split_query)(Split *split, Connection *connection, size_t range, GError **error);

@@ -1,6 +1,6 @@
-/* Readers take the ranges in order. Each batch becomes a slot in its range's queue, and is encoded by an
- * idle encoder or, when there is none, by its reader. Whoever finishes a slot then commits all that is
- * ready at the front, unless another thread is already doing so. */
+/* The ranges are dealt in order to the readers that have joined. Each batch becomes a slot in its range's
+ * queue, and is encoded by an idle encoder or, when there is none, by its reader. Whoever finishes a slot then
+ * commits all that is ready at the front, unless another thread is already doing so. */
 #include "export/pipeline.h"
 
 #include "base/memory.h"
@@ -12,7 +12,7 @@
  * always be committed, so there is no deadlock. */
 #define READER_BYTES (2 * SPLIT_RANGE_BYTES)
 #define LEAST_SLOT_BYTES (128 * KIBIBYTE)
-#define ENCODERS_MAX 6
+#define ENCODERS_MAX 12 /* one reader has too few batches ahead to keep more at work */
 
 typedef struct Pipeline Pipeline;
 
@@ -20,7 +20,11 @@ typedef struct {
     Pipeline *pipeline;
     size_t index;
     size_t bytes_ahead;
-    GCond has_room;
+    bool takes_ranges;
+    GQueue ranges;    /* dealt to it, and not read to their end */
+    size_t requested; /* how many of those it has asked for */
+    Schema *surveyed; /* its own, so that it needs no lock */
+    GCond can_go_on;
     GThread *thread;
 } PipelineReader;
 
@@ -33,6 +37,7 @@ typedef struct {
 } PipelineSlot;
 
 typedef struct {
+    size_t index;
     GQueue slots;
     bool has_ended;
 } RangeQueue;
@@ -42,12 +47,18 @@ struct Pipeline {
     GMutex lock; /* guards the rest; held but for reading, encoding and committing */
     GCond has_work;
     GQueue ranges, to_encode, idle_batches, idle_pieces, encoders;
-    size_t next_range, encoders_wanted;
+    size_t next_range, next_turn, encoders_max;
+    size_t takers, unread_ranges; /* readers that take ranges; ranges that all readers hold */
     bool is_committing, is_read;
     GError *error;
     size_t reader_count;
     PipelineReader *readers;
 };
+
+static void wake_readers(Pipeline *pipeline) {
+    for (size_t i = 0; i < pipeline->reader_count; i++)
+        g_cond_signal(&pipeline->readers[i].can_go_on);
+}
 
 static void fail(Pipeline *pipeline, GError *error) {
     if (pipeline->error) {
@@ -57,8 +68,7 @@ static void fail(Pipeline *pipeline, GError *error) {
     pipeline->error = error;
     cancel_trip(pipeline->work.cancel, (ErrorKind)error->code, error->message);
     g_cond_broadcast(&pipeline->has_work);
-    for (size_t i = 0; i < pipeline->reader_count; i++)
-        g_cond_signal(&pipeline->readers[i].has_room);
+    wake_readers(pipeline);
 }
 
 static PipelineSlot *pop_ready_slot(Pipeline *pipeline) {
@@ -86,7 +96,7 @@ static void commit_ready_slots(Pipeline *pipeline) {
             fail(pipeline, error);
         g_queue_push_head(&pipeline->idle_pieces, slot->piece);
         slot->reader->bytes_ahead -= slot->bytes;
-        g_cond_signal(&slot->reader->has_room);
+        g_cond_signal(&slot->reader->can_go_on);
         memory_release(slot->claimed);
         g_free(slot);
     }
@@ -136,15 +146,17 @@ static void add_encoder(Pipeline *pipeline) {
     if (thread)
         g_queue_push_tail(&pipeline->encoders, thread);
     else
-        pipeline->encoders_wanted = pipeline->encoders.length;
+        pipeline->encoders_max = pipeline->encoders.length;
 }
 
 static void hand_on(Pipeline *pipeline, PipelineSlot *slot, bool is_last) {
+    size_t cores = workers_count(), readers = MAX(pipeline->takers, 1);
+    size_t encoders_wanted = cores > readers ? MIN(cores - readers, pipeline->encoders_max) : 0;
     g_queue_push_tail(&pipeline->to_encode, slot);
     if (is_last || batch_is_large(slot->batch) ||
-        pipeline->to_encode.length > 2 * pipeline->encoders_wanted) {
+        pipeline->to_encode.length > 2 * encoders_wanted) {
         encode_slot(pipeline, g_queue_pop_head(&pipeline->to_encode));
-    } else if (pipeline->encoders.length < MIN(pipeline->to_encode.length, pipeline->encoders_wanted)) {
+    } else if (pipeline->encoders.length < MIN(pipeline->to_encode.length, encoders_wanted)) {
         add_encoder(pipeline);
     } else {
         g_cond_signal(&pipeline->has_work);
@@ -182,63 +194,114 @@ static void survey(Schema *schema, const Batch *batch) {
     }
 }
 
-/* False when the range has ended. */
-static bool read_batch(Pipeline *pipeline, PipelineReader *reader, size_t range_index, RangeQueue *range) {
+/* Deals in turn, also to a reader that holds many. One that got a long run of ranges would read it alone,
+ * while the others wait for room. */
+static void deal_ranges(Pipeline *pipeline) {
     ResultStream *stream = pipeline->work.stream;
+    size_t ahead = result_stream_ranges_ahead(stream), count = result_stream_range_count(stream);
+    while (pipeline->next_range < count && pipeline->unread_ranges < pipeline->takers * ahead) {
+        PipelineReader *reader = &pipeline->readers[pipeline->next_turn++ % pipeline->reader_count];
+        if (!reader->takes_ranges || reader->ranges.length >= 2 * ahead - 1)
+            continue;
+        RangeQueue *range = g_new(RangeQueue, 1);
+        *range = (RangeQueue){.index = pipeline->next_range++};
+        g_queue_push_tail(&pipeline->ranges, range);
+        g_queue_push_tail(&reader->ranges, range);
+        pipeline->unread_ranges++;
+        g_cond_signal(&reader->can_go_on);
+        if (pipeline->next_range == count)
+            wake_readers(pipeline);
+    }
+}
+
+static void set_taking(Pipeline *pipeline, PipelineReader *reader, bool takes_ranges) {
+    pipeline->takers += (size_t)takes_ranges - (size_t)reader->takes_ranges;
+    reader->takes_ranges = takes_ranges;
+    deal_ranges(pipeline);
+}
+
+static void request_range(Pipeline *pipeline, PipelineReader *reader) {
+    const RangeQueue *range = g_queue_peek_nth(&reader->ranges, (guint)reader->requested++);
+    g_mutex_unlock(&pipeline->lock);
+    GError *error = NULL;
+    result_stream_request_range(pipeline->work.stream, reader->index, range->index, &error);
+    g_mutex_lock(&pipeline->lock);
+    if (error)
+        fail(pipeline, error);
+}
+
+static void end_range(Pipeline *pipeline, PipelineReader *reader) {
+    RangeQueue *range = g_queue_pop_head(&reader->ranges);
+    range->has_ended = true;
+    reader->requested--;
+    pipeline->unread_ranges--;
+    set_taking(pipeline, reader,
+               reader->takes_ranges && !result_stream_should_yield(pipeline->work.stream, reader->index));
+}
+
+static void read_batch(Pipeline *pipeline, PipelineReader *reader) {
+    ResultStream *stream = pipeline->work.stream;
+    RangeQueue *range = g_queue_peek_head(&reader->ranges);
     Batch *batch = g_queue_pop_head(&pipeline->idle_batches);
     g_mutex_unlock(&pipeline->lock);
     if (!batch)
         batch = batch_new(result_stream_schema(stream), SIZE_MAX);
     GError *error = NULL;
-    Fetch fetch = result_stream_fetch_range(stream, reader->index, range_index, batch, &error);
+    Fetch fetch = result_stream_fetch_range(stream, reader->index, range->index, batch, &error);
+    bool has_rows = fetch != FETCH_FAILED && batch->rows > 0;
+    if (has_rows)
+        survey(reader->surveyed, batch);
     g_mutex_lock(&pipeline->lock);
+    PipelineSlot *slot = has_rows ? slot_new(reader, batch) : NULL;
+    if (slot)
+        g_queue_push_tail(&range->slots, slot);
     if (fetch == FETCH_FAILED)
         fail(pipeline, error);
-    range->has_ended = fetch == FETCH_END;
-    if (fetch == FETCH_FAILED || batch->rows == 0) {
+    if (fetch == FETCH_END)
+        end_range(pipeline, reader);
+    if (slot) {
+        hand_on(pipeline, slot, fetch == FETCH_END && pipeline->reader_count == 1);
+    } else {
         g_queue_push_head(&pipeline->idle_batches, batch);
         commit_ready_slots(pipeline);
-    } else {
-        survey(pipeline->work.surveyed, batch);
-        PipelineSlot *slot = slot_new(reader, batch);
-        g_queue_push_tail(&range->slots, slot);
-        hand_on(pipeline, slot, fetch == FETCH_END && pipeline->reader_count == 1);
     }
-    return fetch == FETCH_MORE;
 }
 
-static bool wait_for_room(Pipeline *pipeline, PipelineReader *reader) {
-    while (!pipeline->error && reader->bytes_ahead >= READER_BYTES) {
-        if (pipeline->to_encode.length)
-            encode_slot(pipeline, g_queue_pop_head(&pipeline->to_encode));
-        else
-            g_cond_wait(&reader->has_room, &pipeline->lock);
-    }
-    return !pipeline->error;
+static bool has_more_to_read(const Pipeline *pipeline, const PipelineReader *reader) {
+    return !pipeline->error &&
+           (reader->ranges.length ||
+            (reader->takes_ranges && pipeline->next_range < result_stream_range_count(pipeline->work.stream)));
 }
 
 static gpointer run_reader(gpointer data) {
     PipelineReader *reader = data;
     Pipeline *pipeline = reader->pipeline;
+    ResultStream *stream = pipeline->work.stream;
+    bool takes_ranges =
+        result_stream_join_reader(stream, reader->index) && !result_stream_should_yield(stream, reader->index);
     g_mutex_lock(&pipeline->lock);
-    while (wait_for_room(pipeline, reader) &&
-           pipeline->next_range < result_stream_range_count(pipeline->work.stream) &&
-           !result_stream_should_yield(pipeline->work.stream, reader->index)) {
-        size_t index = pipeline->next_range++;
-        RangeQueue *range = g_new0(RangeQueue, 1);
-        g_queue_push_tail(&pipeline->ranges, range);
-        while (read_batch(pipeline, reader, index, range) && wait_for_room(pipeline, reader))
-            continue;
+    set_taking(pipeline, reader, takes_ranges);
+    while (has_more_to_read(pipeline, reader)) {
+        if (reader->requested < reader->ranges.length)
+            request_range(pipeline, reader);
+        else if (reader->ranges.length && reader->bytes_ahead < READER_BYTES)
+            read_batch(pipeline, reader);
+        else if (pipeline->to_encode.length)
+            encode_slot(pipeline, g_queue_pop_head(&pipeline->to_encode));
+        else
+            g_cond_wait(&reader->can_go_on, &pipeline->lock);
     }
     g_mutex_unlock(&pipeline->lock);
-    result_stream_release_reader(pipeline->work.stream, reader->index);
+    result_stream_release_reader(stream, reader->index);
     return NULL;
 }
 
 static void run_threads(Pipeline *pipeline) {
+    set_taking(pipeline, &pipeline->readers[0], true);
     for (size_t i = 1; i < pipeline->reader_count; i++)
         pipeline->readers[i].thread = thread_start("reader", run_reader, &pipeline->readers[i], NULL);
     run_reader(&pipeline->readers[0]);
+    result_stream_stop_joining(pipeline->work.stream);
     for (size_t i = 1; i < pipeline->reader_count; i++)
         if (pipeline->readers[i].thread)
             g_thread_join(pipeline->readers[i].thread);
@@ -262,26 +325,32 @@ static void pipeline_clear(Pipeline *pipeline) {
     g_queue_clear(&pipeline->to_encode);
     g_queue_clear_full(&pipeline->idle_batches, (GDestroyNotify)batch_free);
     g_queue_clear_full(&pipeline->idle_pieces, (GDestroyNotify)pipeline->work.format->piece_free);
-    for (size_t i = 0; i < pipeline->reader_count; i++)
-        g_cond_clear(&pipeline->readers[i].has_room);
+    for (size_t i = 0; i < pipeline->reader_count; i++) {
+        g_queue_clear(&pipeline->readers[i].ranges);
+        schema_free(pipeline->readers[i].surveyed);
+        g_cond_clear(&pipeline->readers[i].can_go_on);
+    }
     g_free(pipeline->readers);
     g_cond_clear(&pipeline->has_work);
     g_mutex_clear(&pipeline->lock);
 }
 
 bool pipeline_run(const PipelineWork *work, GError **error) {
-    size_t readers = result_stream_reader_count(work->stream), cores = workers_count();
+    size_t readers = result_stream_reader_count(work->stream);
     Pipeline pipeline = {.work = *work,
-                         .encoders_wanted = cores > readers ? MIN(cores - readers, ENCODERS_MAX) : 0,
+                         .encoders_max = ENCODERS_MAX,
                          .reader_count = readers,
                          .readers = g_new0(PipelineReader, readers)};
     g_mutex_init(&pipeline.lock);
     g_cond_init(&pipeline.has_work);
     for (size_t i = 0; i < readers; i++) {
-        pipeline.readers[i] = (PipelineReader){.pipeline = &pipeline, .index = i};
-        g_cond_init(&pipeline.readers[i].has_room);
+        pipeline.readers[i] = (PipelineReader){.pipeline = &pipeline, .index = i, .surveyed = schema_copy(work->surveyed)};
+        g_cond_init(&pipeline.readers[i].can_go_on);
     }
     run_threads(&pipeline);
+    for (size_t i = 0; i < readers; i++)
+        for (size_t column = 0; column < work->surveyed->count; column++)
+            work->surveyed->fields[column].held |= pipeline.readers[i].surveyed->fields[column].held;
     pipeline_clear(&pipeline);
     if (!pipeline.error)
         return true;

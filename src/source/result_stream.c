@@ -18,6 +18,7 @@ struct ResultStream {
     Preview *preview; /* set in place of the SQL and the statement */
     Query query;
     Split *split;
+    Access joining; /* of a split read: for its further readers to connect with */
     size_t reader_count, max_readers;
     StreamReader readers[];
 };
@@ -42,31 +43,70 @@ static void end_split(ResultStream *stream) {
         result_stream_release_reader(stream, i);
     driver->split_leave(stream->split, stream->readers[0].lease.connection);
     driver->split_free(g_steal_pointer(&stream->split));
+    access_clear(&stream->joining);
     stream->reader_count = 1;
 }
 
-static bool try_split(ResultStream *stream) {
-    const Driver *driver = stream->source->driver;
+bool result_stream_join_reader(ResultStream *stream, size_t reader) {
     ConnectionPool *pool = stream->source->pool;
-    if (stream->max_readers < 2 || !driver->split_plan ||
-        !connection_pool_has_spare(pool, &stream->readers[0].lease))
+    Lease *lease = &stream->readers[reader].lease;
+    if (lease->connection)
+        return true;
+    if (cancel_is_tripped(stream->joining.cancel) || !connection_pool_take_spare(pool, &stream->joining, lease))
         return false;
-    stream->split = driver->split_plan(stream->readers[0].lease.connection, &stream->query);
-    if (!stream->split)
-        return false;
-    while (stream->reader_count < MIN(stream->max_readers, stream->split->range_count)) {
-        Lease *lease = &stream->readers[stream->reader_count].lease;
-        if (!connection_pool_take_spare(pool, stream->access, lease))
-            break;
-        if (!driver->split_join(stream->split, lease->connection)) {
-            connection_pool_give(pool, lease);
-            break;
-        }
-        stream->reader_count++;
+    if (!cancel_is_tripped(stream->joining.cancel) &&
+        stream->source->driver->split_join(stream->split, lease->connection))
+        return true;
+    connection_pool_give(pool, lease);
+    return false;
+}
+
+void result_stream_stop_joining(ResultStream *stream) {
+    if (stream->split)
+        cancel_trip(stream->joining.cancel, ERROR_CANCELLED, "No range is left for another reader.");
+}
+
+/* Gives the split up if it is already known to have no second reader. */
+static bool gather_readers(ResultStream *stream) {
+    size_t wanted = MIN(stream->max_readers, stream->split->range_count);
+    stream->joining = access_narrow(stream->access);
+    if (stream->split->joins_late) {
+        stream->reader_count = wanted;
+        return true;
     }
+    while (stream->reader_count < wanted && result_stream_join_reader(stream, stream->reader_count))
+        stream->reader_count++;
     if (stream->reader_count == 1)
         end_split(stream);
     return stream->split != NULL;
+}
+
+/* Leaves the stream with a split, or else with a cursor. */
+static bool query_or_split(ResultStream *stream, Connection *connection, GError **error) {
+    const Driver *driver = stream->source->driver;
+    StreamReader *first = &stream->readers[0];
+    bool may_split = stream->max_readers > 1 && connection_pool_has_spare(stream->source->pool, &first->lease);
+    if (may_split && driver->query_or_split) {
+        first->cursor = driver->query_or_split(connection, &stream->query, &stream->split, error);
+        if (!stream->split)
+            return first->cursor != NULL;
+    } else if (may_split && driver->split_plan) {
+        stream->split = driver->split_plan(connection, &stream->query);
+    }
+    if (stream->split && gather_readers(stream))
+        return true;
+    if (connection->is_broken)
+        return error_set(error, ERROR_CONNECTION, "The connection to the database was lost.");
+    first->cursor = driver->query(connection, &stream->query, error);
+    return first->cursor != NULL;
+}
+
+static void stop_reading(ResultStream *stream) {
+    for (size_t i = 0; i < stream->reader_count; i++)
+        if (stream->readers[i].cursor)
+            stream->source->driver->close(g_steal_pointer(&stream->readers[i].cursor));
+    if (stream->split)
+        end_split(stream);
 }
 
 static bool shield(ResultStream *stream, Connection *connection, GError **error) {
@@ -82,17 +122,12 @@ static bool shield(ResultStream *stream, Connection *connection, GError **error)
 static bool run(ResultStream *stream, Connection *connection, GError **error) {
     g_clear_pointer(&stream->statement, statement_free);
     stream->query.statement = stream->statement = statement_admit(connection->dialect, stream->sql, error);
-    if (!stream->statement || !shield(stream, connection, error))
+    if (!stream->statement || !shield(stream, connection, error) || !query_or_split(stream, connection, error))
         return false;
-    if (try_split(stream))
+    if (shielding_check_names(stream->statement, result_stream_schema(stream), error))
         return true;
-    if (connection->is_broken)
-        return error_set(error, ERROR_CONNECTION, "The connection to the database was lost.");
-    stream->readers[0].cursor = stream->source->driver->query(connection, &stream->query, error);
-    if (stream->readers[0].cursor &&
-        !shielding_check_names(stream->statement, result_stream_schema(stream), error))
-        stream->source->driver->close(g_steal_pointer(&stream->readers[0].cursor));
-    return stream->readers[0].cursor != NULL;
+    stop_reading(stream);
+    return false;
 }
 
 /* The inputs run before the query takes a connection, since they may need its source's too. A statement that
@@ -201,19 +236,35 @@ static Fetch fetch_range(ResultStream *stream, StreamReader *reader, size_t rang
     return fetch == FETCH_END && !cancel_check(stream->query.cancel, error) ? FETCH_FAILED : fetch;
 }
 
+static bool fail_reader(ResultStream *stream, size_t reader, GError *cause, GError **error) {
+    stream->readers[reader].lease.connection->is_broken |= error_is(cause, ERROR_CONNECTION);
+    const Statement *statement = stream->statement;
+    shielding_clean_error(statement, cause);
+    return source_fail(stream->source, stream->query.cancel,
+                       statement ? &(SqlText){.text = statement->text, .length = statement->length} : NULL,
+                       cause, error);
+}
+
+size_t result_stream_ranges_ahead(const ResultStream *stream) {
+    return stream->split ? MAX(stream->split->ranges_ahead, 1) : 1;
+}
+
+bool result_stream_request_range(ResultStream *stream, size_t reader, size_t range, GError **error) {
+    const Driver *driver = stream->source->driver;
+    if (!stream->split || !driver->split_request || range < stream->split->requested_ranges)
+        return true;
+    GError *cause = NULL;
+    return driver->split_request(stream->split, stream->readers[reader].lease.connection, range, &cause) ||
+           fail_reader(stream, reader, cause, error);
+}
+
 Fetch result_stream_fetch_range(ResultStream *stream, size_t reader, size_t range, Batch *batch,
                                 GError **error) {
     batch_reset(batch);
     GError *cause = NULL;
     Fetch fetch = fetch_range(stream, &stream->readers[reader], range, batch, &cause);
-    if (fetch == FETCH_FAILED) {
-        stream->readers[reader].lease.connection->is_broken |= error_is(cause, ERROR_CONNECTION);
-        const Statement *statement = stream->statement;
-        shielding_clean_error(statement, cause);
-        source_fail(stream->source, stream->query.cancel,
-                    statement ? &(SqlText){.text = statement->text, .length = statement->length} : NULL,
-                    cause, error);
-    }
+    if (fetch == FETCH_FAILED)
+        fail_reader(stream, reader, cause, error);
     return fetch;
 }
 
@@ -224,11 +275,7 @@ Fetch result_stream_fetch(ResultStream *stream, Batch *batch, GError **error) {
 void result_stream_close(ResultStream *stream) {
     if (!stream)
         return;
-    for (size_t i = 0; i < stream->reader_count; i++)
-        if (stream->readers[i].cursor)
-            stream->source->driver->close(g_steal_pointer(&stream->readers[i].cursor));
-    if (stream->split)
-        end_split(stream);
+    stop_reading(stream);
     connection_pool_give(stream->source->pool, &stream->readers[0].lease);
     statement_free(stream->statement);
     g_free(stream);

@@ -27,10 +27,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResultStream, result_stream_close)
  * split it; else there is one reader and one range. */
 ResultStream *source_read_ranges(Source *source, const SqlText *sql, unsigned max_readers,
                                  const Access *access, GError **error);
-size_t result_stream_reader_count(const ResultStream *stream);
+size_t result_stream_reader_count(const ResultStream *stream); /* of those that may join */
 size_t result_stream_range_count(const ResultStream *stream);
 
-/* As result_stream_fetch, with a thread for each reader. A reader stays with a range until its FETCH_END. */
+/* Each reader has a thread, and first joins, which may take long or fail. The first reader has joined already.
+ * Any thread may stop those that are still connecting, once no range is left for them. */
+bool result_stream_join_reader(ResultStream *stream, size_t reader);
+void result_stream_stop_joining(ResultStream *stream);
+
+/* A reader asks for each of its ranges, in rising order, and should keep this many asked for and unfinished.
+ * The first so many ranges must go to the first reader. */
+size_t result_stream_ranges_ahead(const ResultStream *stream);
+bool result_stream_request_range(ResultStream *stream, size_t reader, size_t range, GError **error);
+
+/* As result_stream_fetch, for the earliest of the reader's ranges that has not had its FETCH_END. */
 Fetch result_stream_fetch_range(ResultStream *stream, size_t reader, size_t range, Batch *batch,
                                 GError **error);
 
