@@ -11,7 +11,8 @@ const SETUP = [
   `CREATE TABLE parts (film REFERENCES films, day NUMBER(9)) PARTITION BY RANGE (day)
      (PARTITION young VALUES LESS THAN (5), PARTITION old VALUES LESS THAN (MAXVALUE))`,
   'CREATE VIEW short AS SELECT id FROM films WHERE id < 5',
-  `CREATE VIEW wordy AS SELECT id FROM films WHERE id IN (${Array.from({ length: 900 }, (_, i) => 600 + i).join(' ,')})`,
+  // Over 4,000 bytes, on many lines, since SQL*Plus ignores a line that is too long.
+  `CREATE VIEW wordy AS SELECT id FROM films WHERE id IN (${Array.from({ length: 900 }, (_, i) => 600 + i).join('\n,')})`,
   "INSERT INTO films VALUES (42, 'Dune', 'Sand', UNISTR('\\D55C'), DATE '1984-12-14')",
   'COMMIT',
   SETTLE,

@@ -4,7 +4,7 @@ CREATE VIEW dual (dummy) AS VALUES ('X');
 CREATE TABLE nls_database_parameters (parameter, value) AS VALUES ('NLS_CHARACTERSET', 'WE8MSWIN1252');
 CREATE VIEW all_users (username, oracle_maintained) AS VALUES ('HR', 'N'), ('SYS', 'Y');
 CREATE VIEW all_tables (owner, table_name, num_rows, dropped, nested, secondary, iot_type) AS
-  VALUES ('HR', 'STAFF', 7, 'NO', 'NO', 'N', NULL), ('HR', 'BIN$1', 1, 'YES', 'NO', 'N', NULL),
+  VALUES ('HR', 'STAFF', 7, NULL, 'NO', 'N', NULL), ('HR', 'BIN$1', 1, 'YES', 'NO', 'N', NULL),
          ('HR', 'SYS_IOT_OVER_1', 1, 'NO', 'NO', 'N', 'IOT_OVERFLOW'), ('SYS', 'OTHER', 1, 'NO', 'NO', 'N', NULL);
 CREATE VIEW all_views (owner, view_name, text_vc, text_length) AS VALUES ('HR', 'NAMES', 'SELECT 1 FROM dual', 18);
 CREATE VIEW all_mviews (owner, mview_name) AS VALUES ('SYS', 'OTHER');

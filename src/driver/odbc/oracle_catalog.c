@@ -9,11 +9,12 @@ const Catalog odbc_oracle_catalog = {{
     [CATALOG_DATABASES] = "SELECT username FROM all_users WHERE oracle_maintained = 'N' "
                           "OR username = SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA') ORDER BY username",
 
+    /* `dropped` is NULL for a partitioned table. */
     [CATALOG_TABLES] =
         "SELECT o.name, o.kind, o.num_rows, CASE WHEN o.num_rows IS NULL THEN 0 ELSE 1 END, m.comments FROM ("
         "SELECT owner, table_name AS name, CASE WHEN (owner, table_name) IN (SELECT owner, mview_name "
         "FROM all_mviews) THEN 'materialized view' ELSE 'table' END AS kind, num_rows "
-        "FROM all_tables WHERE dropped = 'NO' "
+        "FROM all_tables WHERE COALESCE(dropped, 'NO') = 'NO' "
         "AND nested = 'NO' AND secondary = 'N' AND (iot_type IS NULL OR iot_type = 'IOT') "
         "UNION ALL SELECT owner, view_name, 'view', NULL FROM all_views) o "
         "LEFT JOIN all_tab_comments m ON m.owner = o.owner AND m.table_name = o.name "
