@@ -1,6 +1,7 @@
 /* Reads and edits the attributes of a connection string, and looks up the rest in unixODBC's files. */
 #include "driver/odbc/attributes.h"
 
+#include "base/regex.h"
 #include "driver/odbc/manager.h"
 
 #define SETTING_BYTES 4096
@@ -10,8 +11,7 @@
     "\\G[\\s;]*([^=;{}]+?)\\s*=\\s*(\\{(?:[^}]|\\}\\})*+\\}|(?!\\{)[^;]*?)\\s*(?:;[\\s;]*|$)"
 
 static bool is_secret(const char *keyword) {
-    return g_regex_match_simple("^[^=]*(pwd|password|secret|token|api_?key)", keyword,
-                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return regex_finds("^[^=]*(pwd|password|secret|token|api_?key)", keyword);
 }
 
 static char *replace(const char *text, const char *old, const char *new) {

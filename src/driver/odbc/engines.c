@@ -1,4 +1,5 @@
 /* These tables say what each known engine and driver library needs to be read safely and exactly. */
+#include "base/regex.h"
 #include "driver/odbc/odbc.h"
 
 #define STATEMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -89,7 +90,7 @@ static const OdbcEngine sql_server = {
 const OdbcEngine *odbc_engine_find(const char *product) {
     static const OdbcEngine *const engines[] = {&odbc_oracle, &postgres, &sqlite, &mysql, &sql_server};
     for (size_t i = 0; i < G_N_ELEMENTS(engines); i++)
-        if (g_regex_match_simple(engines[i]->product, product, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        if (regex_finds(engines[i]->product, product))
             return engines[i];
     return &odbc_generic;
 }

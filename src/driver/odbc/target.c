@@ -1,17 +1,14 @@
 /* Checks an odbc:// or oracle:// URL when its source is configured, and turns it into ODBC's attributes. */
+#include "base/regex.h"
 #include "driver/odbc/attributes.h"
 
 #define ORACLE_PORT 1521
 #define POSTGRES_PORT 5432
 #define GENERIC_KEYWORD "rowtap_generic"
 
-static bool matches(const char *pattern, const char *text) {
-    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 /* The driver manager wants the name of the driver or data source before the rest. */
 static int compare_keywords(const void *first, const void *second) {
-    int order = matches("^(dsn|driver)$", second) - matches("^(dsn|driver)$", first);
+    int order = regex_finds("^(dsn|driver)$", second) - regex_finds("^(dsn|driver)$", first);
     return order ? order : strcmp(first, second);
 }
 
@@ -26,7 +23,7 @@ static bool read_odbc_url(const Url *url, OdbcTarget *target, GError **error) {
     odbc_attributes_add(target->attributes, target->engine, "DSN", url->host);
     g_autoptr(GList) keywords = g_list_sort(g_hash_table_get_keys(url->options), compare_keywords);
     for (const GList *keyword = keywords; keyword; keyword = keyword->next) {
-        if (!matches("^[a-z][a-z0-9_. -]*$", keyword->data))
+        if (!regex_finds("^[a-z][a-z0-9_. -]*$", keyword->data))
             return error_set(error, ERROR_INVALID, "An option's name in the odbc:// URL is no ODBC keyword.");
         odbc_attributes_add(target->attributes, target->engine, keyword->data,
                             url_option(url, keyword->data));
@@ -38,8 +35,8 @@ static bool read_odbc_url(const Url *url, OdbcTarget *target, GError **error) {
 
 static bool read_odbc(const Url *url, OdbcTarget *target, GError **error) {
     target->base.title = "ODBC";
-    if (!(matches("^[a-z_ ]+=", url->rest) ? odbc_attributes_parse(target->attributes, url->rest, error)
-                                           : read_odbc_url(url, target, error)))
+    if (!(regex_finds("^[a-z_ ]+=", url->rest) ? odbc_attributes_parse(target->attributes, url->rest, error)
+                                               : read_odbc_url(url, target, error)))
         return false;
     g_autofree char *generic = odbc_attributes_find(target->attributes, GENERIC_KEYWORD "=");
     odbc_attributes_remove(target->attributes, GENERIC_KEYWORD "=");
@@ -48,7 +45,7 @@ static bool read_odbc(const Url *url, OdbcTarget *target, GError **error) {
         return false;
     target->engine = is_generic ? &odbc_generic : NULL;
     for (guint i = 0; i < target->attributes->len; i++)
-        if (matches("^(dsn|filedsn|driver)=.", target->attributes->pdata[i]))
+        if (regex_finds("^(dsn|filedsn|driver)=.", target->attributes->pdata[i]))
             return true;
     return error_set(error, ERROR_INVALID, "An odbc:// URL needs a data source's name or a Driver keyword.");
 }

@@ -1,12 +1,9 @@
 /* Knows the variables in which frameworks and providers keep a database's address and login. */
 #include "driver/pasted/variables.h"
 
+#include "base/regex.h"
 #include "driver/pasted/pasted.h"
 #include "sql/lex/words.h"
-
-static bool matches(const char *pattern, const char *text) {
-    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
 
 /* To Laravel, `null` is no value. */
 static void add_option(GString *url, const char *name, const char *value) {
@@ -25,12 +22,12 @@ static const char *read_beside(const char *variable, const char *ending) {
 /* Java programs keep the login beside the URL: DB_URL, DB_USERNAME and DB_PASSWORD. */
 static char *read_url(const char *variable) {
     const char *text = g_getenv(variable);
-    bool lacks_login = matches("^jdbc:\\w+://(?!.*(@|password=))", text);
+    bool lacks_login = regex_finds("^jdbc:\\w+://(?!.*(@|password=))", text);
     g_autofree char *converted = lacks_login ? pasted_to_url(text, NULL, NULL) : NULL;
     if (!converted)
         return g_strdup(text);
     GString *url = g_string_new(converted);
-    if (!matches("[?&]user(name)?=", converted))
+    if (!regex_finds("[?&]user(name)?=", converted))
         add_option(url, "user", read_beside(variable, "_USERNAME") ?: read_beside(variable, "_USER"));
     add_option(url, "password", read_beside(variable, "_PASSWORD"));
     return g_string_free(url, false);
