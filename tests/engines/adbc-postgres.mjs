@@ -48,6 +48,7 @@ export default {
     values: [
       ...values.filter(({ sql }) => !RESPELLED.test(sql)),
       { sql: '(-0.5)::numeric(9,3)', json: '-0.500' },
+      ...['NaN', 'Infinity', '-Infinity'].map((json) => ({ sql: `'${json}'::numeric`, json, type: 'string' })),
       { sql: "time '24:00:00'", json: '24:00:00', type: 'string' },
       { sql: "date 'infinity'", json: 'infinity', type: 'string' },
       { sql: "timestamptz '-infinity'", json: '-infinity', type: 'string' },

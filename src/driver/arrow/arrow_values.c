@@ -309,10 +309,28 @@ static void copy_bytes(ArrowSlice slice, Batch *batch, Column *column, size_t in
     }
 }
 
+/* A driver that sends decimals as text writes those that are no number as C does. */
+static void respell_decimals(Batch *batch, Column *column, size_t index, size_t end) {
+    static const char *const spellings[][2] = {{"nan", "NaN"}, {"inf", "Infinity"}, {"-inf", "-Infinity"}};
+    for (; index < end; index++) {
+        size_t length = column->cells[index].span.length;
+        const char *text = batch->bytes.data + column->cells[index].span.start;
+        if (column->tags[index] == CELL_NULL || !length || g_ascii_isdigit(text[length - 1]))
+            continue;
+        for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++)
+            if (length == strlen(spellings[i][0]) && memcmp(text, spellings[i][0], length) == 0) {
+                batch_set_copy(batch, column, index, CELL_TEXT, spellings[i][1], strlen(spellings[i][1]));
+                break;
+            }
+    }
+}
+
 void arrow_values_copy(ArrowSlice slice, Batch *batch, Column *column, size_t index) {
     switch (slice.type->layout) {
     case ARROW_BYTES:
         copy_bytes(slice, batch, column, index);
+        if (column->field->kind == TYPE_DECIMAL)
+            respell_decimals(batch, column, index, index + (size_t)slice.count);
         break;
     case ARROW_INTEGER:
         copy_each(ARROW_INTEGER, slice, batch, column, index);
