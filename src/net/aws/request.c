@@ -43,20 +43,21 @@ static void take_text(GMarkupParseContext *parser, const char *text, gsize lengt
     json_object_set_new(values, g_markup_parse_context_get_element(parser), json_stringn(text, length));
 }
 
-static json_t *read_body(const AwsRequest *request, const Buffer *body) {
+static json_t *read_body(const AwsRequest *request, Buffer *body) {
     if (request->target)
         return json_loadb(body->data, body->length, 0, NULL);
     g_autoptr(json_t) values = json_object();
     static const GMarkupParser reader = {.text = take_text};
     g_autoptr(GMarkupParseContext) parser = g_markup_parse_context_new(&reader, 0, values, NULL);
-    return g_markup_parse_context_parse(parser, body->data, (gssize)body->length, NULL)
+    return g_markup_parse_context_parse(parser, buffer_string(body), (gssize)body->length, NULL)
                ? g_steal_pointer(&values)
                : NULL;
 }
 
 static bool is_transient(HttpClient *client) {
     long status = http_status(client);
-    return status == 429 || status == 503 || strstr(buffer_string(http_body(client)), "Throttling");
+    return status == 429 || status == 500 || (status >= 502 && status <= 504) ||
+           strstr(buffer_string(http_body(client)), "Throttling");
 }
 
 /* A wrong signature is answered with the request as AWS saw it, which holds the token, on later lines. */

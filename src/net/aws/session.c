@@ -67,14 +67,14 @@ static bool assume_with_token(const AwsSession *session, const char *role, const
                        keys, error);
 }
 
-static bool assume_from_profile(AwsSession *session, const char *name, GHashTable *profile, AwsKeys *keys,
-                                GError **error) {
+/* A source's own keys count before any role that it has. */
+static bool assume_from_profile(AwsSession *session, GHashTable *profile, AwsKeys *keys, GError **error) {
     if (++session->roles > MOST_ROLES)
         return error_set(error, ERROR_DIALLING, "The AWS profiles name each other as source_profile.");
     const char *source = aws_setting(NULL, profile, "source_profile");
+    g_autoptr(GHashTable) settings = aws_profile_read(source, error);
     g_auto(AwsKeys) own = {0};
-    if (!(g_str_equal(source, name) && take_stored(profile, &own)) &&
-        !find_profile_keys(session, source, &own, error))
+    if (!settings || (!take_stored(settings, &own) && !find_profile_keys(session, source, &own, error)))
         return false;
     return assume_role(session, &own,
                        json_pack("{ss ss ss ss*}", "Action", "AssumeRole", "RoleArn",
@@ -121,7 +121,7 @@ static bool find_profile_keys(AwsSession *session, const char *name, AwsKeys *ke
         return assume_with_token(session, role, token_file, aws_setting(NULL, profile, "role_session_name"),
                                  keys, error);
     if (role && aws_setting(NULL, profile, "source_profile") && !aws_setting(NULL, profile, "mfa_serial"))
-        return assume_from_profile(session, name, profile, keys, error);
+        return assume_from_profile(session, profile, keys, error);
     if (!role && take_stored(profile, keys))
         return true;
     if (!role && process)

@@ -54,7 +54,8 @@ fs.writeFileSync(
   `${HOME}/.aws/config`,
   `[profile work]\nregion = eu-west-1\ns3 =\n  region = other\n[profile process]\ncredential_process = ${printing('RUN')}
 [profile role]\nrole_arn = arn:r\nsource_profile = work\nexternal_id = x\n[profile sso]\nsso_account_id = 1
-[profile circle]\nrole_arn = arn:r\nsource_profile = circle`,
+[profile circle]\nrole_arn = arn:r\nsource_profile = circle
+[profile own]\nrole_arn = arn:o\nsource_profile = own\n${stored('OWN')}[profile next]\nrole_arn = arn:r\nsource_profile = own`,
 );
 
 const greeter = await postgresGreeter(3);
@@ -103,6 +104,8 @@ test("keys and the region come from AWS's variables and profiles", async () => {
     [KEYS, 'Profile=work', 'WORK/eu-west-1/redshift'],
     [{}, 'Profile=process', 'RUN/us-east-1/redshift'],
     [{}, 'Profile=role', 'WORK/us-east-1/sts arn:r x', 'ROLE/us-east-1/redshift r'],
+    [{}, 'Profile=own', 'OWN/us-east-1/sts arn:o', 'ROLE/us-east-1/redshift r'],
+    [{}, 'Profile=next', 'OWN/us-east-1/sts arn:r', 'ROLE/us-east-1/redshift r'],
     [web, '', 'arn:r jwt', 'ROLE/us-east-1/redshift r'],
     // The id shows whether AWS's program was kept from the metadata address.
     [{ AWS_PROFILE: 'sso' }, '', 'SSOtrue/us-east-1/redshift'],
