@@ -113,12 +113,12 @@ for (const { name } of await selectEngines('bigquery'))
       assert.match(await failureOf(await startRowtap(t, { source: server })), /Share the sheet/);
     });
 
-    await t.test('the metadata server is asked only when the source says so, and through no proxy', async (t) => {
+    await t.test('the metadata server is asked only when the source says so, and no proxy sees a token', async (t) => {
       const env = { GCE_METADATA_HOST: `127.0.0.1:${standIn.port}` };
       standIn.log = [];
       assert.match((await runRowtap({ source: url({ project: PROJECT }), env })).stderr, /needs credentials/);
       assert.deepEqual(standIn.log, []);
-      const proxied = { http_proxy: 'http://127.0.0.1:1', no_proxy: 'localhost' };
+      const proxied = { http_proxy: 'http://127.0.0.1:1', no_proxy: '' };
       const endpoint = `http://localhost:${standIn.port}`;
       await select(t, url({ project: PROJECT, auth: 'metadata', endpoint }), { ...env, ...proxied });
       assert.equal(request('/default/token').url.searchParams.get('scopes'), SCOPES.join());

@@ -107,6 +107,7 @@ static bool send_once(BigqueryConnection *connection, HttpClient *http, const ch
                            .headers = headers,
                            .body = body,
                            .body_length = body ? strlen(body) : 0,
+                           .avoids_proxy = google_is_in_clear(url),
                            .accepts_compression = true,
                            .is_repeatable = true,
                            .is_transient = is_transient,

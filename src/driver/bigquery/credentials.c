@@ -21,6 +21,10 @@ bool google_check_address(const char *name, const char *address, GError **error)
                      "%s must be an https:// address, or an http:// one on this machine.", name);
 }
 
+bool google_is_in_clear(const char *address) {
+    return g_ascii_strncasecmp(address, "http:", strlen("http:")) == 0;
+}
+
 static const char *variable(const char *name) {
     return option_source_get(&(OptionSource){.prefix = ""}, name);
 }

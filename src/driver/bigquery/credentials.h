@@ -34,3 +34,5 @@ char *google_default_project(const GoogleCredentials *credentials);
 
 /* Credentials are sent to this address, so it must be encrypted unless it is local. */
 bool google_check_address(const char *name, const char *address, GError **error);
+/* Such an address must not be reached through a proxy. */
+bool google_is_in_clear(const char *address);

@@ -101,6 +101,7 @@ static char *request_token(const BigqueryTarget *target, const char *peer, HttpR
                            json_int_t *seconds, GError **error) {
     g_autoptr(HttpClient) http = http_client_new(peer, &target->http);
     request.body_length = request.body ? strlen(request.body) : 0;
+    request.avoids_proxy = google_is_in_clear(request.url);
     request.is_repeatable = true;
     request.is_transient = is_transient;
     if (!http_send(http, &request, error) || !http_receive_all(http, MEBIBYTE, error))
@@ -147,7 +148,7 @@ static char *log_in_as_machine(const BigqueryTarget *target, Cancel *cancel, jso
     if (!target->credentials.impersonation_url)
         http_append_parameter(url, "scopes", BIGQUERY_SCOPE "," DRIVE_SCOPE);
     const char *headers[] = {"Metadata-Flavor: Google", NULL};
-    HttpRequest request = {.url = url->str, .headers = headers, .avoids_proxy = true, .cancel = cancel};
+    HttpRequest request = {.url = url->str, .headers = headers, .cancel = cancel};
     return request_token(target, "Google Cloud's metadata server", request, seconds, error);
 }
 
