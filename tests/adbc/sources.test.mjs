@@ -4,7 +4,7 @@ import { createPublicKey, generateKeyPairSync, verify } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { assertSealed, env, libraryOf } from '../engines/adbc/packages.mjs';
+import { assertSealed, env, folder as packages, libraryOf, python } from '../engines/adbc/packages.mjs';
 import { startBastion } from '../harness/bastion.mjs';
 import { writeConfig } from '../harness/config.mjs';
 import { TOKEN } from '../engines/flightsql.mjs';
@@ -193,6 +193,13 @@ for (const { name } of await selectEngines('snowflake')) {
     assert.match(await failure(rowtap, 'SELECT 1.5 AS "DECFLOAT"'), /Cast it to VARCHAR/);
   });
 
+  test("the scheme says that it is Snowflake, whatever the driver's file is called", async () => {
+    const driver = path.join(scratchDir(), 'libacme.so');
+    fs.symlinkSync(libraryOf('snowflake'), driver);
+    const url = changeUrl((await useEngine(name)).url, {}, { driver });
+    assert.match(await ask(url, { sql: "SELECT '2031-02-03'::timestamp_ntz AS scale_2" }), /to TIMESTAMP_NTZ\(6\)/);
+  });
+
   test("find_value compares all 64 bits of Snowflake's FLOAT", async (t) => {
     const source = await useEngine(name);
     await source.admin(['CREATE TABLE rates (r float)', 'INSERT INTO rates VALUES (0.1234567891), (0.1234567892)']);
@@ -262,12 +269,39 @@ test('an unknown driver gives its catalog, and what it writes is rolled back', a
   assert.match(await ask(known, { sql: 'DELETE FROM axb', bin: unguardedBinary }), /readonly/);
 });
 
+const DUCKDB = `adbc://${path.join(path.dirname(binary), 'libduckdb.so')}?entrypoint=duckdb_adbc_init`;
+
+test("a database's file is opened only for reading", async () => {
+  const folder = scratchDir();
+  const [lite, duck, missing] = ['a 100%?#.db', 'a.duckdb', 'missing.db'].map((name) => path.join(folder, name));
+  const table = 'CREATE TABLE t AS SELECT 42 AS a';
+  run('sqlite3', [lite, table]);
+  run(python, ['-c', `import duckdb; duckdb.connect('${duck}').sql('${table}')`], { env: { PYTHONPATH: packages } });
+  const escaped = encodeURIComponent(lite);
+  for (const uri of [lite, `file:${escaped}`, `file:${escaped}?mode=rwc#x`])
+    assert.match(await ask(`adbc://sqlite?uri=${encodeURIComponent(uri)}`, { sql: 'SELECT a FROM t' }), /42/);
+  assert.match(await ask(`${DUCKDB}&path=${duck}`, { sql: 'SELECT a FROM t' }), /42/);
+  const writing = `${DUCKDB}&path=${duck}&access_mode=READ_WRITE`;
+  assert.match(await ask(writing, { sql: 'DELETE FROM t', bin: unguardedBinary }), /read-only/);
+  for (const url of ['adbc://sqlite?uri=', 'adbc://sqlite?uri=file:', `${DUCKDB}&path=`, `${DUCKDB}&uri=`]) {
+    assert.match(await ask(url + missing), /open/, url);
+    assert.ok(!fs.existsSync(missing), url);
+    assert.match(await ask(`${url}:memory:`), /42/, url);
+  }
+});
+
+test("DuckDB's driver loses no part of a value", async () => {
+  const largest = `${2n ** 128n - 1n}`;
+  assert.match(await ask(DUCKDB, { sql: `SELECT ${largest}::uhugeint` }), RegExp(`^${largest}$`, 'm'));
+  for (const value of ["'01:02:03+09'::timetz", "list_value('101'::bit)"])
+    assert.match(await ask(DUCKDB, { sql: `SELECT ${value} AS v` }), /"v". Cast it to text/);
+});
+
 test("DuckDB's driver opens no file", async () => {
-  const source = `adbc://${path.join(path.dirname(binary), 'libduckdb.so')}?entrypoint=duckdb_adbc_init`;
-  assert.match(await ask(source), /42/);
+  assert.match(await ask(DUCKDB), /42/);
   const sql = `SELECT * FROM "${write(scratchDir(), 'private.csv', 'a\n1\n')}"`;
-  assert.match(await ask(source, { sql }), /is refused/);
-  assert.match(await ask(source, { sql, bin: unguardedBinary }), /disabled by configuration/);
+  assert.match(await ask(DUCKDB, { sql }), /is refused/);
+  assert.match(await ask(DUCKDB, { sql, bin: unguardedBinary }), /disabled by configuration/);
 });
 
 test("a value that SQLite's driver would convert is refused", async (t) => {

@@ -52,8 +52,13 @@ static GStrv list_options(const AdbcTarget *target, const AdbcEngine *engine, co
     g_autoptr(GStrvBuilder) options = g_strv_builder_new();
     if (engine->database_options)
         g_strv_builder_addv(options, (const char **)engine->database_options);
-    for (guint i = 0; i < target->options->len; i++)
-        g_strv_builder_add(options, target->options->pdata[i]);
+    for (guint i = 0; i < target->options->len; i += 2) {
+        const char *name = target->options->pdata[i], *value = target->options->pdata[i + 1];
+        if (engine->add_option)
+            engine->add_option(options, name, value);
+        else
+            g_strv_builder_add_many(options, name, value, NULL);
+    }
     if (target->server.host) {
         g_autofree char *address = flightsql_url_address(target, dial);
         g_strv_builder_add_many(options, "uri", address, NULL);
@@ -106,7 +111,7 @@ static Connection *open_connection(const Target *base, const Dial *dial, Cancel 
     const InstalledDriver *driver = adbc_installed_load(target->driver, target->entry_point, error);
     if (!driver)
         return NULL;
-    const AdbcEngine *engine = adbc_engine_find(driver->file_name);
+    const AdbcEngine *engine = adbc_engine_find(target->engine_name ?: driver->file_name);
     AdbcLogin *login = g_new(AdbcLogin, 1);
     *login = (AdbcLogin){driver, engine, list_options(target, engine, dial), .dialect = engine->dialect};
     if (!abandonable_call_run(log_in, login, free_login, cancel, error)) {

@@ -15,7 +15,9 @@ typedef struct {
     /* In place of ADBC's catalog calls. */
     bool (*browse)(AdbcConnection *connection, const CatalogRequest *request, Rows *rows, GError **error);
 
-    const char *const *database_options;                      /* the URL's own count over these */
+    const char *const *database_options; /* the URL's own count over these */
+    /* Adds one of the URL's options, changed as it must be. */
+    void (*add_option)(GStrvBuilder *options, const char *name, const char *value);
     const char *const *query_options, *const *report_options; /* of a statement, by its `is_query` */
     ArrowAmend *amend;
     /* For a driver that guesses types: the query to run in place of one that gave these columns. */

@@ -1,7 +1,9 @@
 /* Says what each known driver needs to be read safely, exactly and in little memory. */
 #include "driver/adbc/engines.h"
 
+#include "base/regex.h"
 #include "data/temporal.h"
+#include "driver/adbc/local_files.h"
 #include "driver/adbc/snowflake_catalog.h"
 #include "sql/generate/quote.h"
 
@@ -97,6 +99,21 @@ static bool amend_snowflake(const ArrowSchema *schema, ArrowType *type, Field *f
     return amend_any(schema, type, field, error);
 }
 
+/* A type that Arrow lacks, such as a time with a zone, comes as DuckDB's own bytes. Of those, only the wide
+ * integers are read. */
+static bool amend_duckdb(const ArrowSchema *schema, ArrowType *type, Field *field, GError **error) {
+    g_autofree char *extension = arrow_type_metadata(schema, "ARROW:extension:name");
+    g_autofree char *details = arrow_type_metadata(schema, "ARROW:extension:metadata");
+    if (g_str_equal(extension, "arrow.opaque") && !strstr(details, "hugeint\""))
+        return error_set(error, ERROR_QUERY,
+                         "Arrow has no type for the column \"%s\". Cast it to text, or use a duckdb:// URL.",
+                         field->name);
+    for (int64_t i = 0; i < schema->n_children; i++)
+        if (!amend_duckdb(schema->children[i], type, field, error))
+            return false;
+    return true;
+}
+
 static const AdbcEngine engines[] = {
     {
         .library = "snowflake",
@@ -129,6 +146,7 @@ static const AdbcEngine engines[] = {
     {
         .library = "sqlite",
         .dialect = {.id = DIALECT_SQLITE},
+        .add_option = adbc_add_sqlite_option,
         .pin_types = pin_sqlite_types,
         .session_sql = "PRAGMA query_only = ON",
         .is_read_only = true,
@@ -137,6 +155,9 @@ static const AdbcEngine engines[] = {
     {
         .library = "duckdb",
         .dialect = UNKNOWN_DIALECT,
+        .database_options = ADBC_OPTIONS("arrow_lossless_conversion", "true"),
+        .add_option = adbc_add_duckdb_option,
+        .amend = amend_duckdb,
         .session_sql = "SET enable_external_access = false",
     },
     {
@@ -151,7 +172,7 @@ static const AdbcEngine engines[] = {
 
 const AdbcEngine *adbc_engine_find(const char *file_name) {
     const AdbcEngine *engine = engines;
-    while (!strstr(file_name, engine->library))
+    while (!regex_finds(engine->library, file_name))
         engine++;
     return engine;
 }

@@ -85,6 +85,7 @@ static gboolean take_header(void *name, void *value, void *target) {
 
 bool flightsql_url_read(AdbcTarget *target, const Url *url, GError **error) {
     target->base.title = "Flight SQL";
+    target->engine_name = "flightsql";
     g_autoptr(Url) rest = url_copy(url);
     g_hash_table_foreach_remove(rest->options, take_header, target);
     if (!url_check_server(url, error) || !set_server(target, url, error))

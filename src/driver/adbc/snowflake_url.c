@@ -137,6 +137,7 @@ static bool set_login(AdbcTarget *target, const Url *url, GError **error) {
 
 bool snowflake_url_read(AdbcTarget *target, const Url *url, GError **error) {
     target->base.title = "Snowflake";
+    target->engine_name = "snowflake";
     return url_check_server(url, error) && set_server(target, url, error) &&
            set_session(target, url, error) && set_login(target, url, error) &&
            adbc_target_read_common(target, url, options, error);

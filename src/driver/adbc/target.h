@@ -7,7 +7,8 @@ typedef struct {
     Target base;
     char *driver; /* as adbc_installed_load takes it */
     char *entry_point;
-    GPtrArray *options;                            /* a name, its value, and so on; the later of two counts */
+    const char *engine_name; /* if the scheme gives it; else the name of the driver's file does */
+    GPtrArray *options;      /* a name, its value, and so on; the later of two counts */
     const char *password_option, *password_prefix; /* how the driver takes a Dial's password */
     /* Only for Flight SQL, which a tunnel can carry. */
     Destination server;

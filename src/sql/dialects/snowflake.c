@@ -19,7 +19,7 @@ static const Rule rules[] = {
     {RULE_QUALIFIED_CALL, REASON_HOSTS, "cortex.*"},
     {RULE_CALL, REASON_HOSTS,
      "ai_* complete try_complete classify_text embed_text_* entity_sentiment extract_answer finetune "
-     "parse_document search_preview sentiment summarize_agg agent_run data_agent_run"},
+     "parse_document search_preview sentiment summarize summarize_agg agent_run data_agent_run"},
     {0},
 };
 
