@@ -4,12 +4,10 @@
 #include "base/limits.h"
 
 #include <curl/curl.h>
-#include <zlib.h>
 
 #define DEFAULT_CONNECT_SECONDS 30
 #define RECEIVE_BYTES (32 * KIBIBYTE)
 #define STEP_BYTES (2 * MEBIBYTE)
-#define INFLATED_STEP_BYTES (256 * KIBIBYTE)
 #define KEPT_BODY_BYTES MEBIBYTE
 #define ERROR_BODY_BYTES MEBIBYTE
 #define QUOTED_BODY_BYTES 300
@@ -39,17 +37,12 @@ struct HttpClient {
     Cancel *cancel;
     GPtrArray *answer_headers; /* `Name: value` lines */
     Buffer body;
-    /* libcurl would inflate all that it has read at once, which can be gigabytes, so we do it in steps. */
-    Buffer compressed;
-    size_t inflated; /* how much of that has been used */
-    z_stream inflater;
-    enum {
-        GZIP_NONE,
-        GZIP_OPEN,
-        GZIP_ENDED
-    } gzip;
+    Decompressor decompressor;
+    const Coding *unnamed_coding;
+    LinkGauge gauge;
+    gint64 sent_at, answered_at;
     size_t step_room; /* how many more bytes this call of `advance` may take in */
-    bool is_running, is_paused, may_be_compressed;
+    bool is_running, is_paused, may_be_compressed, has_body;
     unsigned tries;
     CURLcode outcome; /* once it no longer runs */
     char detail[CURL_ERROR_SIZE];
@@ -73,7 +66,6 @@ HttpClient *http_client_new(const char *peer, const HttpOptions *options) {
     client->multi = curl_multi_init();
     client->easy = curl_easy_init();
     client->answer_headers = g_ptr_array_new_with_free_func(g_free);
-    inflateInit2(&client->inflater, MAX_WBITS + 16); /* 16 selects gzip */
     return client;
 }
 
@@ -132,13 +124,14 @@ void http_client_free(HttpClient *client) {
     curl_slist_free_all(client->connect_to);
     g_ptr_array_unref(client->answer_headers);
     buffer_clear(&client->body);
-    buffer_clear(&client->compressed);
-    inflateEnd(&client->inflater);
+    decompressor_clear(&client->decompressor);
     g_free(client);
 }
 
-static bool is_gzip(const char *coding) {
-    return coding && (g_ascii_strcasecmp(coding, "gzip") == 0 || g_ascii_strcasecmp(coding, "x-gzip") == 0);
+static const Coding *find_coding(const HttpClient *client) {
+    if (client->unnamed_coding)
+        return http_status(client) == 200 ? client->unnamed_coding : NULL;
+    return client->may_be_compressed ? coding_find(http_header(client, "Content-Encoding")) : NULL;
 }
 
 /* libcurl goes on reading for as long as a fast server keeps the socket full, unless it is paused. */
@@ -147,9 +140,12 @@ static size_t take_bytes(char *data, size_t size, size_t count, void *taker) {
     client->is_paused = client->step_room == 0;
     if (client->is_paused)
         return CURL_WRITEFUNC_PAUSE;
-    if (client->may_be_compressed && !client->gzip && is_gzip(http_header(client, "Content-Encoding")))
-        client->gzip = GZIP_OPEN;
-    buffer_append(client->gzip ? &client->compressed : &client->body, data, size * count);
+    Decompressor *decompressor = &client->decompressor;
+    if (!client->has_body)
+        decompressor->coding = find_coding(client);
+    client->has_body = true;
+    buffer_append(decompressor->coding ? &decompressor->input : &client->body, data, size * count);
+    link_gauge_add_bytes(&client->gauge, size * count);
     client->step_room -= MIN(size * count, client->step_room);
     return size * count;
 }
@@ -164,6 +160,7 @@ static size_t take_header(char *line, size_t size, size_t count, void *taker) {
     g_ptr_array_add(headers, header);
     if (*header)
         return size * count;
+    client->answered_at = g_get_monotonic_time();
     bool is_interim = http_status(client) == 0;
     if (client->expects_continue)
         client->continues = is_interim ? CONTINUE_SENT : CONTINUE_NOT_SENT;
@@ -264,7 +261,10 @@ static bool prepare(HttpClient *client, const HttpRequest *request, GError **err
     curl_easy_setopt(easy, CURLOPT_SOCKOPTDATA, client);
     curl_easy_setopt(easy, CURLOPT_URL, request->url);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
-    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, request->accepts_compression ? "gzip" : NULL);
+    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING,
+                     request->accepts_zstd          ? "zstd"
+                     : request->accepts_compression ? "gzip"
+                                                    : NULL);
     curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, 0L);
     set_route(client, request);
     if (request->user) {
@@ -278,7 +278,8 @@ static bool prepare(HttpClient *client, const HttpRequest *request, GError **err
         curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, request->body);
     }
     client->cancel = request->cancel;
-    client->may_be_compressed = request->accepts_compression;
+    client->may_be_compressed = request->accepts_compression || request->accepts_zstd;
+    client->unnamed_coding = request->unnamed_coding;
     return set_headers(client, request, error);
 }
 
@@ -335,58 +336,47 @@ static void advance(HttpClient *client, size_t room) {
 
 static void wait_for_network(HttpClient *client) {
     struct curl_waitfd tripped = {.fd = cancel_socket(client->cancel), .events = CURL_WAIT_POLLIN};
+    gint64 before = g_get_monotonic_time();
     curl_multi_poll(client->multi, &tripped, tripped.fd != OS_NO_SOCKET, 500, NULL);
+    if (client->has_body)
+        link_gauge_add_wait(&client->gauge, (double)(g_get_monotonic_time() - before) / G_USEC_PER_SEC);
 }
 
-/* Moves a bounded amount from the compressed bytes into the body. */
-static void inflate_step(HttpClient *client) {
-    z_stream *inflater = &client->inflater;
-    if (client->gzip == GZIP_ENDED) /* a body may hold several gzip streams in a row */
-        inflateReset(inflater);
-    inflater->next_in = (Bytef *)client->compressed.data + client->inflated;
-    inflater->avail_in = (uInt)(client->compressed.length - client->inflated);
-    inflater->next_out = (Bytef *)buffer_reserve(&client->body, INFLATED_STEP_BYTES);
-    inflater->avail_out = INFLATED_STEP_BYTES;
-    int outcome = inflate(inflater, Z_NO_FLUSH);
-    client->body.length += INFLATED_STEP_BYTES - inflater->avail_out;
-    client->gzip = outcome == Z_STREAM_END ? GZIP_ENDED : GZIP_OPEN;
-    if (outcome != Z_OK && outcome != Z_STREAM_END) {
-        stop(client, CURLE_BAD_CONTENT_ENCODING);
-        client->outcome = CURLE_BAD_CONTENT_ENCODING;
-        inflater->avail_in = 0;
-    }
-    if (!inflater->avail_in)
-        client->compressed.length = 0;
-    client->inflated = client->compressed.length - inflater->avail_in;
+/* Waits if nothing has arrived. */
+static void advance_or_wait(HttpClient *client, size_t room) {
+    advance(client, room);
+    if (client->is_running && client->step_room == room)
+        wait_for_network(client);
 }
 
 void http_read_ahead(HttpClient *client, size_t limit) {
     while (client->is_running && !cancel_is_tripped(client->cancel)) {
-        size_t held = client->compressed.length + client->body.length;
+        size_t held = client->decompressor.input.length + client->body.length;
         if (held >= limit)
             return;
-        advance(client, limit - held);
-        if (client->is_running && client->step_room == limit - held)
-            wait_for_network(client);
+        advance_or_wait(client, limit - held);
     }
 }
 
 Flow http_receive(HttpClient *client, GError **error) {
     size_t before = client->body.length;
-    while (client->is_running || client->compressed.length) {
+    Decompressor *decompressor = &client->decompressor;
+    while (client->is_running || decompressor->coding) {
         if (!cancel_check(client->cancel, error))
             return FLOW_FAILED;
-        if (!client->compressed.length)
-            advance(client, STEP_BYTES);
-        bool has_input = client->compressed.length > 0;
-        if (has_input)
-            inflate_step(client);
+        if (!decompressor_step(decompressor, &client->body)) {
+            if (decompressor->outcome == STEP_FAILED) {
+                stop(client, CURLE_BAD_CONTENT_ENCODING);
+                client->outcome = CURLE_BAD_CONTENT_ENCODING;
+            }
+            if (!client->is_running)
+                break;
+            advance_or_wait(client, STEP_BYTES);
+        }
         if (client->body.length > before)
             return FLOW_MORE;
-        if (client->is_running && !has_input)
-            wait_for_network(client);
     }
-    if (client->outcome == CURLE_OK && client->gzip == GZIP_OPEN)
+    if (client->outcome == CURLE_OK && decompressor->coding && decompressor->outcome != STEP_AT_END)
         client->outcome = CURLE_PARTIAL_FILE;
     if (client->outcome == CURLE_OK)
         return FLOW_END;
@@ -412,9 +402,10 @@ bool http_receive_all(HttpClient *client, size_t limit, GError **error) {
 static bool try_once(HttpClient *client, GError **error) {
     buffer_recycle(&client->body, KEPT_BODY_BYTES);
     buffer_reserve(&client->body, 1);
-    inflateReset(&client->inflater);
-    client->compressed.length = client->inflated = 0;
-    client->gzip = GZIP_NONE;
+    decompressor_clear(&client->decompressor);
+    client->has_body = false;
+    client->gauge.awaited_bytes = 0;
+    client->sent_at = g_get_monotonic_time();
     g_ptr_array_set_size(client->answer_headers, 0);
     client->detail[0] = '\0';
     client->outcome = CURLE_FAILED_INIT;
@@ -485,7 +476,7 @@ bool http_abandon(HttpClient *client) {
         advance(client, STEP_BYTES); /* the end of a short body is often here already */
     stop(client, CURLE_ABORTED_BY_CALLBACK);
     buffer_recycle(&client->body, KEPT_BODY_BYTES);
-    buffer_recycle(&client->compressed, KEPT_BODY_BYTES);
+    decompressor_clear(&client->decompressor);
     return client->outcome == CURLE_OK;
 }
 
@@ -501,6 +492,18 @@ long http_status(const HttpClient *client) {
 
 unsigned http_tries(const HttpClient *client) {
     return client->tries;
+}
+
+double http_seconds_to_headers(const HttpClient *client) {
+    double connecting = 0;
+    curl_easy_getinfo(client->easy, CURLINFO_CONNECT_TIME, &connecting);
+    double handshaking = 0;
+    curl_easy_getinfo(client->easy, CURLINFO_APPCONNECT_TIME, &handshaking);
+    return (double)(client->answered_at - client->sent_at) / G_USEC_PER_SEC - MAX(connecting, handshaking);
+}
+
+const LinkGauge *http_gauge(const HttpClient *client) {
+    return &client->gauge;
 }
 
 const char *http_header(const HttpClient *client, const char *name) {

@@ -5,8 +5,10 @@
 
 #include "base/buffer.h"
 #include "base/cancel.h"
+#include "net/decompressor.h"
 #include "net/dial.h"
 #include "net/http_options.h"
+#include "net/link_gauge.h"
 
 typedef struct HttpClient HttpClient;
 
@@ -36,8 +38,10 @@ typedef struct {
     const char *aws_signing;     /* optional, `aws:amz:REGION:SERVICE`: sign with those two as keys instead */
     const char *body;
     size_t body_length;
-    bool accepts_compression;
-    bool is_repeatable; /* it is sent again if the connection fails before any answer */
+    bool accepts_compression;     /* gzip */
+    bool accepts_zstd;            /* in place of that */
+    const Coding *unnamed_coding; /* optional: an answer of status 200 has it, though no header says so */
+    bool is_repeatable;           /* it is sent again if the connection fails before any answer */
     /* Optional: whether an answer of status 400 or more is worth another try. Its body has been read. */
     bool (*is_transient)(HttpClient *client);
     double first_pause_seconds; /* optional: the least that the server wants before another try */
@@ -59,6 +63,12 @@ bool http_send(HttpClient *client, const HttpRequest *request, GError **error);
 const char *http_peer(const HttpClient *client);
 long http_status(const HttpClient *client);    /* 0 until the final answer begins */
 unsigned http_tries(const HttpClient *client); /* how often the last request has been sent */
+
+/* From sending the last request to the end of its answer's headers, without connecting. */
+double http_seconds_to_headers(const HttpClient *client);
+
+/* What the client's answers have shown of the link. */
+const LinkGauge *http_gauge(const HttpClient *client);
 
 /* NULL if absent. Valid until the next request. */
 const char *http_header(const HttpClient *client, const char *name);

@@ -1,4 +1,4 @@
-// The HTTP client under the drivers inflates gzip itself, in steps. Node's zlib makes the bodies.
+// The HTTP client under the drivers decompresses gzip and zstd itself, in steps.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
@@ -13,6 +13,9 @@ const STEP = 256 * 1024;
 const text = Buffer.from('some rows, '.repeat(99));
 const packed = gzipSync(text);
 const whole = (plain) => ({ plain, pieces: [gzipSync(plain)] });
+/** A zstd frame with a window of 128 KiB, and that many blocks which each repeat a zero as often. */
+const zeros = (blocks) => Buffer.from(`28b52ffd0038${'02001000'.repeat(blocks - 1)}03001000`, 'hex');
+const zstd = (pieces, blocks) => ({ coding: 'zstd', pieces, plain: blocks && Buffer.alloc((blocks * STEP) / 2) });
 // Each has the `pieces` that are sent, and the `plain` body unless it must fail. One client takes all in turn.
 const CASES = {
   'no bytes': whole(Buffer.alloc(0)),
@@ -29,9 +32,14 @@ const CASES = {
   'a cut second stream': { pieces: [packed, packed.subarray(0, 1)] },
   'no gzip at all': { pieces: [text] },
   'its name in capitals': { ...whole(text), coding: 'GZIP' },
+  'zstd of exactly one step': zstd([zeros(2)], 2),
+  'two zstd frames of many steps': zstd([zeros(101), zeros(3)], 104),
+  'zstd that lacks its last block': zstd([zeros(5).subarray(0, -4)]),
+  'a cut second zstd frame': zstd([zeros(2), zeros(1).subarray(0, 1)]),
+  'no zstd at all': zstd([text]),
 };
 
-test('a gzip body comes whole and in bounded steps, or fails', async () => {
+test('a compressed body comes whole and in bounded steps, or fails', async () => {
   const server = http.createServer(async (request, response) => {
     const { pieces, coding = 'gzip' } = Object.values(CASES)[request.url.slice(1)];
     response.writeHead(200, { 'content-encoding': coding });

@@ -12,12 +12,17 @@ const user = (name, profile, extra = '') =>
   `<${name}><password>${name === 'default' ? '' : PASSWORD}</password><networks><ip>127.0.0.1</ip></networks>
    <profile>${profile}</profile><quota>default</quota>${extra}</${name}>`;
 
+const OLD_DEFAULTS = '<enable_http_compression>0</enable_http_compression>';
 const USERS = `<clickhouse>
-  <profiles><default/><ro1><readonly>1</readonly></ro1><ro2><readonly>2</readonly></ro2></profiles>
+  <profiles>
+    <default/><ro1><readonly>1</readonly></ro1><ro2><readonly>2</readonly></ro2>
+    <old>${OLD_DEFAULTS}</old><old_ro1>${OLD_DEFAULTS}<readonly>1</readonly></old_ro1>
+  </profiles>
   <quotas><default/></quotas>
   <roles><analyst><grants><query>GRANT SELECT ON *.*</query></grants></analyst></roles>
   <users>
     ${user('default', 'default')} ${user('admin', 'default')} ${user('ro1', 'ro1')} ${user('ro2', 'ro2')}
+    ${user('old', 'old')} ${user('old_ro1', 'old_ro1')}
     ${user('reader', 'default', '<grants><query>GRANT SELECT ON *.*</query></grants>')}
     ${user('partial', 'default', '<grants><query>GRANT SELECT(id) ON default.partly</query></grants>')}
     ${user('member', 'default', '<grants><query>GRANT analyst</query></grants>')}
@@ -60,7 +65,8 @@ export function variables({ url }) {
 }
 
 /** The source as another user: ro1 or ro2 (profiles with that readonly level), reader (SELECT grants only),
- * partial (who may read only `default.partly (id)`) or member (who has the role analyst). */
+ * partial (who may read only `default.partly (id)`), member (who has the role analyst), or old and old_ro1 (for whom
+ * HTTP's compression is off, as before 25.10). */
 export const login = ({ url }, username) => ({ url: changeUrl(url, { username }) });
 
 export default {

@@ -1,5 +1,5 @@
-/* http_get URL...: fetches each URL with one HTTP client that accepts gzip. Prints a line for each, with the
- * body's MD5 and the most of it that was held at once, or with the error. */
+/* http_get URL...: fetches each URL with one HTTP client that accepts compression. Prints a line for each,
+ * with the body's MD5 and the most of it that was held at once, or with the error. */
 #include "net/http_client.h"
 
 #include <stdio.h>

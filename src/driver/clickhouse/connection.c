@@ -2,12 +2,16 @@
  * that reader fails, and stops a query that is left running. */
 #include "driver/clickhouse/connection.h"
 
+#include "driver/clickhouse/compression/frames.h"
 #include "driver/clickhouse/exception.h"
 #include "driver/common/collect_rows.h"
 
 #define BLOCK_MEMORY_BYTES (12 * MEBIBYTE) /* tables are read in pieces of up to 10 MiB, which should fit */
+/* From here on, what TCP may have in flight limits its rate to less than the server can compress. */
+#define FAR_SECONDS 0.01
 #define CODE_READONLY "164"
 #define CODE_ID_IS_RUNNING "216"
+#define ELAPSED_KEY "\"elapsed_ns\":\""
 #define STATUS_GATEWAY_TIMEOUT 504
 #define TRIES_ON_TIMEOUT 3 /* each may run the whole query */
 
@@ -33,6 +37,38 @@ void clickhouse_disconnect(Connection *base) {
     g_free(connection);
 }
 
+bool clickhouse_is_far(const ClickhouseConnection *connection) {
+    return connection->base.round_trip_seconds >= FAR_SECONDS;
+}
+
+bool clickhouse_wants_compression(const ClickhouseConnection *connection) {
+    const ClickhouseTarget *target = connection->target;
+    if (target->compress != COMPRESS_WHERE_IT_PAYS)
+        return target->compress == COMPRESS_ALWAYS;
+    /* Before the first answer there is only the address to go by. */
+    if (!connection->profile)
+        return !target->is_loopback || connection->dial.address;
+    return clickhouse_is_far(connection) || link_gauge_is_narrow(http_gauge(connection->http));
+}
+
+WireCompression clickhouse_compression(const ClickhouseConnection *connection) {
+    WireCompression best =
+        connection->profile ? compression_find_best(connection->profile) : COMPRESSED_BY_HTTP;
+    bool is_offered = best == COMPRESSED_BY_HTTP || connection->frames == FRAMES_ARRIVE;
+    return is_offered && clickhouse_wants_compression(connection) ? best : COMPRESSED_NOT;
+}
+
+/* The time to an answer, less what the server says that it has spent on the query. */
+static void measure_round_trip(ClickhouseConnection *connection) {
+    const char *summary = http_header(connection->http, "X-ClickHouse-Summary");
+    const char *elapsed = summary ? strstr(summary, ELAPSED_KEY) : NULL;
+    double seconds = http_seconds_to_headers(connection->http) -
+                     (elapsed ? g_ascii_strtod(elapsed + strlen(ELAPSED_KEY), NULL) / 1e9 : 0);
+    double *quickest = &connection->base.round_trip_seconds;
+    if (seconds > 0 && (*quickest == 0 || seconds < *quickest))
+        *quickest = seconds;
+}
+
 /* A balancer's refusal, as while a service wakes. The server's own errors have a code, and are final. */
 static bool is_transient(HttpClient *http) {
     long status = http_status(http);
@@ -42,7 +78,8 @@ static bool is_transient(HttpClient *http) {
 }
 
 static bool post(ClickhouseConnection *connection, const char *url, const GString *sql,
-                 const ClickhouseBinding *binding, Cancel *cancel, GError **error) {
+                 const ClickhouseBinding *binding, WireCompression compression, Cancel *cancel,
+                 GError **error) {
     const ClickhouseTarget *target = connection->target;
     const char *password = connection->dial.password ? connection->dial.password : target->password;
     bool is_certificate_login = target->http.tls.certificate_file && !password;
@@ -63,20 +100,28 @@ static bool post(ClickhouseConnection *connection, const char *url, const GStrin
                            .is_transient = is_transient,
                            .patience_seconds = CLICKHOUSE_WAKING_SECONDS,
                            .cancel = cancel};
-    return http_send(connection->http, &request, error);
+    compression_ask_in_request(compression, &request);
+    if (!http_send(connection->http, &request, error))
+        return false;
+    measure_round_trip(connection);
+    return true;
+}
+
+bool clickhouse_ask_raw(ClickhouseConnection *connection, const char *url, const char *sql, Cancel *cancel,
+                        GError **error) {
+    g_autoptr(GString) text = g_string_new(sql);
+    return post(connection, url, text, NULL, COMPRESSED_NOT, cancel, error) &&
+           http_receive_all(connection->http, 2 * MEBIBYTE, error);
 }
 
 /* Closing the connection stops the query for most logins. KILL serves the rest, and those behind a proxy. */
 static void kill_query(ClickhouseConnection *connection, const char *id) {
     g_autoptr(Cancel) grace = http_grace_new();
-    g_autoptr(GString) sql = g_string_new(NULL);
-    g_string_printf(sql, "KILL QUERY WHERE query_id = '%s' ASYNC", id);
-    bool is_answered = post(connection, connection->target->url, sql, NULL, grace, NULL);
+    g_autofree char *sql = g_strdup_printf("KILL QUERY WHERE query_id = '%s' ASYNC", id);
+    clickhouse_ask_raw(connection, connection->target->url, sql, grace, NULL);
     long status = http_status(connection->http);
     if ((status == 401 || status == 403) && dial_renew(&connection->dial, grace))
-        is_answered = post(connection, connection->target->url, sql, NULL, grace, NULL);
-    if (is_answered)
-        http_receive_all(connection->http, MEBIBYTE, NULL);
+        clickhouse_ask_raw(connection, connection->target->url, sql, grace, NULL);
     http_abandon(connection->http);
 }
 
@@ -158,7 +203,9 @@ static bool check_answer(Submission *submission, const char *format, GError **er
         return error_set(error, ERROR_CONNECTION, "The connection to %s was lost.", http_peer(http));
     }
     http_receive_all(http, MEBIBYTE, NULL);
-    const Buffer *body = http_body(http);
+    Buffer *body = http_body(http);
+    if (submission->compression == COMPRESSED_IN_FRAMES)
+        frames_unpack_text(body, MEBIBYTE); /* some errors come before the server has set up its frames */
     GError *exception = exception_read(body->data, body->length);
     if (!exception && !(exception = exception_find(body, NULL))) {
         http_refuse_status(http, error);
@@ -182,8 +229,10 @@ static bool post_under_new_id(Submission *submission, const char *base_url, cons
     http_append_parameter(url, "default_format", format);
     if (cutoffs_need_summary(&submission->cutoffs))
         http_append_parameter(url, "wait_end_of_query", "1");
+    compression_ask_in_url(submission->compression, submission->connection->profile, url);
     submission->sent_at = g_get_monotonic_time();
-    return post(submission->connection, url->str, sql, submission->binding, submission->cancel, error);
+    return post(submission->connection, url->str, sql, submission->binding, submission->compression,
+                submission->cancel, error);
 }
 
 /* A balancer gave up on the request and we sent it again, but the server still works on the first. */
@@ -253,7 +302,7 @@ Fetch submission_fetch(Cursor *base, Batch *batch, GError **error) {
 
 static Rows *ask(ClickhouseConnection *connection, const char *url, const GString *sql,
                  const ClickhouseBinding *binding, Cancel *cancel, GError **error) {
-    Submission submission = {.binding = binding};
+    Submission submission = {.binding = binding, .compression = clickhouse_compression(connection)};
     submission_init(&submission, connection, cancel);
     g_autoptr(Rows) rows = rows_new();
     bool is_read = submission_start_text(&submission, url, sql, TOTALS_NONE, true, error);

@@ -2,6 +2,7 @@
  * That is Native where possible, and text for what Native cannot carry. */
 #include "driver/clickhouse/query.h"
 
+#include "driver/clickhouse/compression/choice.h"
 #include "driver/clickhouse/queues.h"
 #include "driver/clickhouse/views.h"
 #include "driver/clickhouse/zones.h"
@@ -174,7 +175,7 @@ static bool run(ClickhouseCursor *cursor, Draft *draft, const Statement *stateme
            clickhouse_protect_queues(connection, statement, submission->cancel, error) &&
            choose_list_forms(submission, draft, statement, error) &&
            clickhouse_find_totals(connection, statement, &draft->clauses.totals, submission->cancel, error) &&
-           start(cursor, draft, error);
+           clickhouse_choose_compression(submission, cursor->row_limit, error) && start(cursor, draft, error);
 }
 
 Cursor *clickhouse_query(Connection *base, const Query *query, GError **error) {

@@ -58,11 +58,16 @@ static Target *configure(const Address *address, GError **error) {
     ClickhouseTarget *target = g_new0(ClickhouseTarget, 1);
     target->base.title = "ClickHouse";
     target->base.keeps_rules = true;
+    bool compresses = false;
     if (!http_options_read(&target->http, &address->options, address->how_to_secure, error) ||
+        !option_source_flag(&address->options, "compress", &compresses, error) ||
         !set_url(target, address, error)) {
         clickhouse_target_free(&target->base);
         return NULL;
     }
+    if (option_source_get(&address->options, "compress"))
+        target->compress = compresses ? COMPRESS_ALWAYS : COMPRESS_NEVER;
+    target->is_loopback = net_is_loopback(address->host);
     target->is_cloud = is_cloud(address);
     if (target->is_cloud && !target->http.connect_seconds)
         target->http.connect_seconds = CLICKHOUSE_WAKING_SECONDS;
@@ -74,7 +79,7 @@ static Target *configure(const Address *address, GError **error) {
 }
 
 Target *clickhouse_configure(const Url *url, GError **error) {
-    const char *const known[] = {"protocol", "role", "proxy_path", HTTP_OPTION_NAMES, NULL};
+    const char *const known[] = {"protocol", "role", "proxy_path", "compress", HTTP_OPTION_NAMES, NULL};
     if (!url_check_server(url, error) || !url_check_options(url, known, error))
         return NULL;
     const char *protocol = url_option(url, "protocol");

@@ -14,6 +14,12 @@ typedef struct ClickhouseTarget {
     char *user;
     char *password, *database, *role; /* each may be NULL */
     bool is_cloud;                    /* a service of ClickHouse Cloud, which sleeps when it is idle */
+    bool is_loopback;
+    enum {
+        COMPRESS_WHERE_IT_PAYS,
+        COMPRESS_ALWAYS,
+        COMPRESS_NEVER,
+    } compress;
     HttpOptions http;
     /* Set if only the server can tell whether TLS is meant: the same source without it. */
     struct ClickhouseTarget *plain;

@@ -43,6 +43,8 @@ static const Spelling options[] = {
     {"sslrootcert ca_certs", .becomes = "ca_cert=$0"},
     {"sslcert", .becomes = "client_cert=$0"},
     {"sslkey", .becomes = "client_cert_key=$0"},
+    {"compress compression", NO "|none", .becomes = "compress=false"},
+    {"compress compression", .becomes = "compress=true"}, /* other clients also name a codec */
     {0},
 };
 
@@ -53,9 +55,8 @@ const Spellings clickhouse_spellings = {
     .arguments = arguments,
     .signs = {[SIGN_STRONG] = "port=(8123|8443)|protocol=https?|(host|server)=.*clickhouse.*"},
     .options = options,
-    .ignored =
-        "compress compression decompress compress_level dial_timeout read_timeout send_receive_timeout "
-        "socket_timeout connection_timeout timeout query_limit query_retries client_name debug "
-        "client_info_product connection_open_strategy max_open_conns max_idle_conns conn_max_lifetime "
-        "block_buffer_size usesession usecustomdecimals use_server_time_zone",
+    .ignored = "decompress compress_level dial_timeout read_timeout send_receive_timeout "
+               "socket_timeout connection_timeout timeout query_limit query_retries client_name debug "
+               "client_info_product connection_open_strategy max_open_conns max_idle_conns conn_max_lifetime "
+               "block_buffer_size usesession usecustomdecimals use_server_time_zone",
 };
