@@ -148,6 +148,9 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
     if (name === 'mariadb')
       await t.test('a query is read twice only where it must be, and then both readings must agree', async () => {
         const selects = async () => Number((await server.admin("SHOW GLOBAL STATUS LIKE 'Com_select'"))[0][1]);
+        // A pipelined run comes before its columns are known, and may be one more.
+        const patient = await startRaw(t, { source: withOptions({ pipeline: false }) });
+        await patient.select('SELECT 1');
         for (const [list, readings] of [
           ['*, 1, YEAR(NOW()) y, id IN (1, 2) AS known FROM wide', 1],
           ['MIN(id), MAX(f) FROM wide', 1],
@@ -158,7 +161,7 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
           ['n DIV 1, f FROM wide', 2],
         ]) {
           const before = await selects();
-          await rowtap.select(`SELECT ${list}`);
+          await patient.select(`SELECT ${list}`);
           assert.equal((await selects()) - before, readings, list);
         }
         const random = 'SELECT f, IF(RAND() < 0.5, 0, 1) FROM wide, seq_1_to_50 ORDER BY RAND() LIMIT 90';
@@ -189,7 +192,8 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
 
     await t.test('a table that is altered between preparing and running is read as it then is', async () => {
       const proxy = await tcpProxy(server.port);
-      const through = await startRaw(t, { source: viaPort(server, proxy.port) });
+      const source = changeUrl(viaPort(server, proxy.port).url, {}, { pipeline: false });
+      const through = await startRaw(t, { source });
       for (const [change, columns, row] of [
         ['ADD b INT DEFAULT 2', ['shifty', 'z', 'b'], [1, 0, 2]],
         ['DROP z', ['shifty'], [1]],

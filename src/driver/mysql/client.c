@@ -1,5 +1,5 @@
 /* This file turns the client library's errors into rowtap's, and runs the driver's own small statements. */
-#include "driver/mysql/mysqld.h"
+#include "driver/mysql/client.h"
 
 #include <errmsg.h>
 #include <mysqld_error.h>
@@ -62,14 +62,9 @@ bool mysqld_fail(MYSQL *client, GError **error) {
     return set_error(mysql_errno(client), mysql_sqlstate(client), mysql_error(client), error);
 }
 
-bool mysqld_fail_prepared(MYSQL_STMT *prepared, GError **error) {
-    return set_error(mysql_stmt_errno(prepared), mysql_stmt_sqlstate(prepared), mysql_stmt_error(prepared),
-                     error);
-}
-
-Rows *mysqld_ask(MYSQL *client, const char *sql, GError **error) {
-    MYSQL_RES *result = mysql_query(client, sql) == 0 ? mysql_store_result(client) : NULL;
-    if (mysql_errno(client)) {
+Rows *mysqld_store_rows(MYSQL *client, GError **error) {
+    MYSQL_RES *result = mysql_store_result(client);
+    if (!result && mysql_field_count(client)) {
         mysqld_fail(client, error);
         return NULL;
     }
@@ -78,4 +73,9 @@ Rows *mysqld_ask(MYSQL *client, const char *sql, GError **error) {
         rows_add(rows, (const char *const *)row, mysql_num_fields(result));
     mysql_free_result(result);
     return rows;
+}
+
+Rows *mysqld_ask(MYSQL *client, const char *sql, GError **error) {
+    return mysql_query(client, sql) == 0 || mysqld_fail(client, error) ? mysqld_store_rows(client, error)
+                                                                       : NULL;
 }

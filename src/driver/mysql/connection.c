@@ -1,7 +1,5 @@
-/* This file opens a session, sets it up before each call and resets it afterwards. To stop a query, it ends
- * the session from a second one. */
+/* This file opens and closes a session. To stop a query, it ends the session from a second one. */
 #include "driver/common/abandonable_call.h"
-#include "driver/mysql/internals.h"
 #include "driver/mysql/mysqld.h"
 
 #define STOP_SECONDS 1.5
@@ -35,7 +33,7 @@ static bool send_kill(void *data, GError **error) {
 static void kill_session(const MysqldConnection *connection, const Dial *dial, GError **refusal) {
     g_autoptr(Cancel) deadline = cancel_new(NULL);
     cancel_after(deadline, STOP_SECONDS, "The server did not answer.");
-    MYSQL *client = mysqld_log_in(connection->target, dial, deadline, refusal);
+    MYSQL *client = mysqld_log_in(connection->target, dial, false, deadline, refusal);
     if (client) {
         KillRequest *request = g_new(KillRequest, 1);
         *request = (KillRequest){client, g_strdup(connection->server_identity), connection->session_id};
@@ -78,73 +76,6 @@ void mysqld_end_work(MysqldConnection *connection) {
     connection->base.is_broken |= cancel_unwatch(g_steal_pointer(&connection->watch));
 }
 
-/* A firewall may have dropped an idle link in silence. So after a command that the server answers at once,
- * this waits only for a short time. */
-static bool await_answer(MysqldConnection *connection, GError **error) {
-    double seconds = connection->base.seconds_to_answer;
-    if (seconds <= 0)
-        return true;
-    gint64 end = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
-    OsWaited link = {.socket = connection->socket, .event = OS_READABLE};
-    for (gint64 left; (left = end - g_get_monotonic_time()) > 0;)
-        if (!os_wait(&link, 1, (int)(left / G_TIME_SPAN_MILLISECOND) + 1) || link.is_ready)
-            return true;
-    return error_set(error, ERROR_CONNECTION, "The connection is dead: the server was silent for %g s.",
-                     seconds);
-}
-
-static bool finish_reset(MysqldConnection *connection, GError **error) {
-    if (!connection->is_resetting)
-        return true;
-    connection->is_resetting = false;
-    return await_answer(connection, error) &&
-           (mysql_net_read_packet(connection->client) != packet_error ||
-            error_set(error, ERROR_CONNECTION, "The session could not be reset: %s",
-                      mysql_error(connection->client)));
-}
-
-/* The answer to the reset may have come long ago, so only the answer to SET shows that the link is alive. */
-bool mysqld_set_up(MysqldConnection *connection, const char *settings, GError **error) {
-    MYSQL *client = connection->client;
-    if (!finish_reset(connection, error))
-        return false;
-    if (mysql_send_query(client, settings, strlen(settings)) != 0)
-        return mysqld_fail(client, error);
-    if (!await_answer(connection, error))
-        return false;
-    connection->base.seconds_to_answer = 0;
-    return mysql_read_query_result(client) == 0 || mysqld_fail(client, error);
-}
-
-/* sql_select_limit is set even with no row limit, since the server's default could silently cut the result.
- * Only a server that takes all the settings, and MySQL's largest limit, is trusted to honour them. */
-bool mysqld_set_up_as_usual(MysqldConnection *connection, guint64 row_limit, const char *more,
-                            GError **error) {
-    g_autoptr(GString) sql = g_string_new(connection->settings);
-    if (!connection->is_look_alike && (connection->facts_on_trial || !row_limit))
-        g_string_append(sql, ", sql_select_limit = 18446744073709551615");
-    g_string_append(sql, more);
-    if (!connection->is_look_alike &&
-        row_limit) /* last, so that a statement that fails cannot leave it set */
-        g_string_append_printf(sql, ", sql_select_limit = %" G_GUINT64_FORMAT, row_limit);
-    g_autoptr(GError) failure = NULL;
-    if (mysqld_set_up(connection, sql->str, &failure)) {
-        g_clear_pointer(&connection->facts_on_trial, rows_free);
-        return true;
-    }
-    bool was_on_trial = connection->facts_on_trial != NULL;
-    if (mysqld_settle_for_less(connection, &failure))
-        return mysqld_set_up_as_usual(connection, row_limit, more, error);
-    connection->base.is_broken |= was_on_trial;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return false;
-}
-
-void mysqld_start_reset(MysqldConnection *connection) {
-    connection->is_resetting = !connection->base.is_broken && internals_send_reset(connection->client);
-    connection->base.is_broken = !connection->is_resetting;
-}
-
 /* The identity is set last, since a cancelling thread reads it. */
 static bool learn_session(MysqldConnection *connection, Cancel *cancel, GError **error) {
     char *identity = NULL;
@@ -159,6 +90,7 @@ void mysqld_disconnect(Connection *base) {
     MysqldConnection *connection = (MysqldConnection *)base;
     if (base->is_broken)
         hang_up(connection); /* or mysql_close could block while it says goodbye */
+    commands_free(connection->commands);
     mysql_close(connection->client);
     if (connection->socket != OS_NO_SOCKET)
         os_socket_close(connection->socket);
@@ -170,9 +102,9 @@ void mysqld_disconnect(Connection *base) {
     g_free(connection);
 }
 
-MysqldConnection *mysqld_connect(const MysqldTarget *target, const Dial *dial, Cancel *cancel,
-                                 GError **error) {
-    MYSQL *client = mysqld_log_in(target, dial, cancel, error);
+MysqldConnection *mysqld_connect(const MysqldTarget *target, const Dial *dial, bool compresses,
+                                 Cancel *cancel, GError **error) {
+    MYSQL *client = mysqld_log_in(target, dial, compresses, cancel, error);
     if (!client)
         return NULL;
     MysqldConnection *connection = g_new(MysqldConnection, 1);
@@ -180,9 +112,11 @@ MysqldConnection *mysqld_connect(const MysqldTarget *target, const Dial *dial, C
                                      .target = target,
                                      .client = client,
                                      .is_mariadb = mariadb_connection(client),
+                                     .is_compressed = compresses,
                                      .dial = dial_copy(dial),
                                      .session_id = mysql_thread_id(client),
                                      .socket = os_socket_duplicate(mysql_get_socket(client))};
+    connection->commands = commands_new(&connection->base, client, connection->socket);
     os_socket_keep_alive(connection->socket);
     if (connection->socket == OS_NO_SOCKET)
         g_set_error(error, ROWTAP_ERROR, ERROR_IO, "There is no file descriptor to spare for a connection.");
@@ -190,4 +124,26 @@ MysqldConnection *mysqld_connect(const MysqldTarget *target, const Dial *dial, C
         return connection;
     mysqld_disconnect(&connection->base);
     return NULL;
+}
+
+/* Statements have been admitted for the old session's dialect, so the new one must read them alike. */
+bool mysqld_replace_session(MysqldConnection *connection, bool compresses, Cancel *cancel, GError **error) {
+    MysqldConnection *other =
+        mysqld_connect(connection->target, &connection->dial, compresses, cancel, error);
+    if (!other)
+        return false;
+    bool is_alike = other->base.dialect.modes == connection->base.dialect.modes &&
+                    other->is_mariadb == connection->is_mariadb;
+    if (is_alike) {
+        MysqldConnection old = *connection;
+        *connection = *other;
+        *other = old;
+        connection->base = old.base;
+        connection->base.is_broken = false;
+        connection->base.seconds_to_answer = 0;
+        connection->guesses_badly = old.guesses_badly;
+        commands_move(connection->commands, &connection->base);
+    }
+    mysqld_disconnect(&other->base);
+    return is_alike || error_set(error, ERROR_CONNECTION, "The server's sql_mode has changed.");
 }

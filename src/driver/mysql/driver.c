@@ -4,7 +4,8 @@
 
 static Connection *connect_with_catalog(const Target *target, const Dial *dial, Cancel *cancel,
                                         GError **error) {
-    MysqldConnection *connection = mysqld_connect((const MysqldTarget *)target, dial, cancel, error);
+    const MysqldTarget *own = (const MysqldTarget *)target;
+    MysqldConnection *connection = mysqld_connect(own, dial, own->compression == CHOICE_YES, cancel, error);
     if (!connection)
         return NULL;
     connection->base.catalog = connection->is_mariadb ? &mysqld_mariadb_catalog : &mysqld_catalog;

@@ -1,40 +1,6 @@
-/* This file sends a statement and its parameters to the server, and asks for its rows in binary or as text.
- */
+/* This file has a statement's rows sent as text, and clears what a run has left in the session. */
 #include "driver/mysql/mysqld.h"
 #include "sql/generate/quote.h"
-
-#include <errmsg.h>
-
-static MYSQL_BIND bind_parameter(const Parameter *parameter) {
-    switch (parameter->kind) {
-    case PARAMETER_BOOLEAN:
-    case PARAMETER_INTEGER:
-        return (MYSQL_BIND){.buffer_type = MYSQL_TYPE_LONGLONG, .buffer = (void *)&parameter->integer};
-    case PARAMETER_REAL:
-        /* The number gets the type that it would have as a literal: a decimal, unless it has an exponent. */
-        if (strchr(parameter->text, 'e'))
-            return (MYSQL_BIND){.buffer_type = MYSQL_TYPE_DOUBLE, .buffer = (void *)&parameter->real};
-        return (MYSQL_BIND){.buffer_type = MYSQL_TYPE_NEWDECIMAL,
-                            .buffer = (void *)parameter->text,
-                            .buffer_length = parameter->length};
-    default:
-        return (MYSQL_BIND){.buffer_type = MYSQL_TYPE_STRING,
-                            .buffer = (void *)parameter->text,
-                            .buffer_length = parameter->length};
-    }
-}
-
-bool mysqld_execute_binary(MYSQL_STMT *prepared, const Statement *statement, GError **error) {
-    g_autofree MYSQL_BIND *binds = g_new(MYSQL_BIND, statement->parameter_count);
-    for (size_t i = 0; i < statement->parameter_count; i++)
-        binds[i] = bind_parameter(statement->parameters[i]);
-    if (binds && mysql_stmt_bind_param(prepared, binds) != 0)
-        return mysqld_fail_prepared(prepared, error);
-    /* The library objects if a table has gained or lost columns since the statement was prepared, but the
-     * server has described the new ones and sends their rows. */
-    return mysql_stmt_execute(prepared) == 0 || mysql_stmt_errno(prepared) == CR_NEW_STMT_METADATA ||
-           mysqld_fail_prepared(prepared, error);
-}
 
 /* Lists a user variable for each parameter, each followed by `suffix`. */
 static void append_variables(GString *sql, const Statement *statement, const char *suffix) {
@@ -42,32 +8,21 @@ static void append_variables(GString *sql, const Statement *statement, const cha
         g_string_append_printf(sql, "%s@rowtap_%zu%s", i ? ", " : "", i, suffix);
 }
 
-static bool set_variables(MYSQL *client, const Statement *statement, GError **error) {
-    g_autoptr(GString) sql = g_string_new("SET ");
-    append_variables(sql, statement, " = ?");
-    MYSQL_STMT *prepared = mysql_stmt_init(client);
-    bool ok = mysql_stmt_prepare(prepared, sql->str, sql->len) == 0
-                  ? mysqld_execute_binary(prepared, statement, error)
-                  : mysqld_fail_prepared(prepared, error);
-    mysql_stmt_close(prepared);
-    return ok;
-}
-
-static bool run_plain(MYSQL *client, const char *sql, GError **error) {
-    return mysql_query(client, sql) == 0 || mysqld_fail(client, error);
-}
-
 /* Only a plain query gives text rows, and it cannot have parameters. So their values are bound to user
  * variables, which the SQL statement EXECUTE then passes on. */
-bool mysqld_execute_text(MYSQL *client, const Statement *statement, GError **error) {
-    if (!statement->parameter_count)
-        return run_plain(client, statement->text, error);
-    g_autoptr(GString) prepare = g_string_new("PREPARE rowtap FROM ");
-    sql_append_string(prepare, statement->dialect, statement->text);
-    g_autoptr(GString) execute = g_string_new("EXECUTE rowtap USING ");
-    append_variables(execute, statement, "");
-    return set_variables(client, statement, error) && run_plain(client, prepare->str, error) &&
-           run_plain(client, execute->str, error);
+void mysqld_add_text_run(CommandQueue *commands, const Statement *statement) {
+    if (!statement->parameter_count) {
+        commands_add_query(commands, statement->text, ANSWER_WANTED);
+        return;
+    }
+    g_autoptr(GString) sql = g_string_new("SET ");
+    append_variables(sql, statement, " = ?");
+    commands_add_prepare(commands, sql->str, sql->len, ANSWER_CHECKED);
+    commands_add_execute(commands, statement, ANSWER_CHECKED);
+    sql_append_string(g_string_assign(sql, "PREPARE rowtap FROM "), statement->dialect, statement->text);
+    commands_add_query(commands, sql->str, ANSWER_CHECKED);
+    append_variables(g_string_assign(sql, "EXECUTE rowtap USING "), statement, "");
+    commands_add_query(commands, sql->str, ANSWER_WANTED);
 }
 
 bool mysqld_clear_variables(MysqldConnection *connection, const Statement *statement, GError **error) {
@@ -91,5 +46,7 @@ bool mysqld_clear_variables(MysqldConnection *connection, const Statement *state
                         rows_text(names, i, 0) ?: "");
         g_string_append(sql, " = NULL");
     }
-    return !sql->len || run_plain(connection->client, sql->str, error);
+    if (sql->len)
+        commands_add_query(connection->commands, sql->str, ANSWER_CHECKED);
+    return true;
 }

@@ -7,10 +7,10 @@
 #include <mysql/plugin_auth.h>
 
 /* Before admitting a later series, compare this file with its source and run the driver's tests. */
-#define IS_KNOWN_VERSION(version) ((version) >= 30200 && (version) < 30500)
-#define KNOWN_VERSIONS "MariaDB Connector/C 3.2 to 3.4"
+#define IS_KNOWN_VERSION(version) ((version) >= 30202 && (version) < 30500)
+#define KNOWN_VERSIONS "MariaDB Connector/C 3.2.2 to 3.4"
 #if !IS_KNOWN_VERSION(MARIADB_PACKAGE_VERSION_ID)
-#error "The MySQL driver needs MariaDB Connector/C 3.2 to 3.4. -DROWTAP_WITH_MYSQL=OFF leaves it out."
+#error "The MySQL driver needs MariaDB Connector/C 3.2.2 to 3.4. -DROWTAP_WITH_MYSQL=OFF leaves it out."
 #endif
 
 #define SMALL_BUFFER_BYTES (4 * MEBIBYTE)
@@ -118,15 +118,29 @@ const char *internals_name_to_verify_chain(const char *host) {
     return g_str_has_prefix(tls_library, "OpenSSL") ? NULL : host;
 }
 
-bool internals_send_reset(MYSQL *client) {
-    return client->methods->db_command(client, COM_RESET_CONNECTION, NULL, 0, true, NULL) == 0;
+bool internals_send(MYSQL *client, enum enum_server_command command, const char *payload, size_t length) {
+    return client->methods->db_command(client, command, payload, length, true, NULL) == 0;
 }
 
-const MYSQL_FIELD *internals_take_rows(MYSQL *client, MYSQL_STMT *prepared) {
+bool internals_read_prepared(MYSQL_STMT *prepared) {
+    return prepared->mysql && prepared->mysql->methods->db_read_prepare_response(prepared) == 0;
+}
+
+void internals_close_statement(MYSQL_STMT *prepared, bool is_forgotten) {
+    if (is_forgotten) {
+        prepared->state = MYSQL_STMT_INITTED;
+        prepared->stmt_id = 0;
+    }
+    mysql_stmt_close(prepared);
+}
+
+bool internals_is_connected(const MYSQL *client) {
+    return client->net.pvio != NULL;
+}
+
+const MYSQL_FIELD *internals_take_rows(MYSQL *client) {
     client->status = MYSQL_STATUS_READY;
     client->server_status &= ~(unsigned)SERVER_MORE_RESULTS_EXIST;
-    if (prepared && prepared->state == MYSQL_STMT_WAITING_USE_OR_STORE)
-        prepared->state = MYSQL_STMT_FETCH_DONE;
     return client->fields;
 }
 

@@ -29,14 +29,24 @@ void internals_let_tls_be_absent(bool is_on);
  * authority but not its name. Where it cannot do that, this is `host`, so that both are checked. */
 const char *internals_name_to_verify_chain(const char *host);
 
-/* Sends a reset of the session, and leaves its answer to be read later. mysql_reset_connection
- * would wait, which adds a round trip to every call. */
-bool internals_send_reset(MYSQL *client);
+/* The library's own calls wait for each answer, which makes a round trip of every command. So these send a
+ * command, read the answer to a PREPARE, and free a statement without a word if the server has forgotten it.
+ */
+bool internals_send(MYSQL *client, enum enum_server_command command, const char *payload, size_t length);
+bool internals_read_prepared(MYSQL_STMT *prepared);
+void internals_close_statement(MYSQL_STMT *prepared, bool is_forgotten);
+
+/* False once the library has closed the link, as it does at any failure that is not the server's answer. */
+bool internals_is_connected(const MYSQL *client);
 
 /* Tells the library that the caller will read the rows of the statement that has just run, since its own
- * fetch makes an indirect call and a copy for each cell. `prepared` is NULL for a plain query. Returns the
- * columns as they are now; a prepared statement's copy keeps names from before its table was altered. */
-const MYSQL_FIELD *internals_take_rows(MYSQL *client, MYSQL_STMT *prepared);
+ * fetch makes an indirect call and a copy for each cell. Returns the columns, if the server sent any. */
+const MYSQL_FIELD *internals_take_rows(MYSQL *client);
+
+/* The packet after the last row has a mark, two bytes for the count of warnings, and two for the status. */
+static inline bool internals_ends_rows(const uint8_t *packet, size_t length) {
+    return packet[0] == 0xfe && length == 5;
+}
 
 /* Reads one packet, which stays valid until the client's next call. The library takes in a whole packet
  * before it tells the size, so its buffer is admitted to `batch` as it grows; with no batch, it may not grow

@@ -16,6 +16,7 @@
 typedef struct {
     MysqldTarget *target;
     Dial dial;
+    bool compresses;
     MYSQL *client;
 } MysqldLogin;
 
@@ -38,8 +39,6 @@ static void set_options(MYSQL *client, const MysqldTarget *target) {
     mysql_optionsv(client, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "rowtap");
     if (target->tls_versions)
         mysql_optionsv(client, MARIADB_OPT_TLS_VERSION, target->tls_versions);
-    if (target->compresses)
-        mysql_optionsv(client, MYSQL_OPT_COMPRESS, NULL);
 }
 
 /* A NULL name checks no name. The library's switch for verifying checks both the chain and the name. */
@@ -118,6 +117,8 @@ static bool log_in(void *data, GError **error) {
                     .name_to_verify = choose_name_to_verify(&target->tls, host)};
     MYSQL *client = login->client = mysql_init(NULL);
     set_options(client, target);
+    if (login->compresses)
+        mysql_optionsv(client, MYSQL_OPT_COMPRESS, NULL);
     set_tls_options(client, &target->tls, gate.name_to_verify);
     const char *methods = choose_methods(target, &login->dial);
     if (methods && !allow_only(client, methods))
@@ -138,15 +139,17 @@ static bool log_in(void *data, GError **error) {
     return ok || explain_failure(client, error);
 }
 
-MYSQL *mysqld_log_in(const MysqldTarget *target, const Dial *dial, Cancel *cancel, GError **error) {
+MYSQL *mysqld_log_in(const MysqldTarget *target, const Dial *dial, bool compresses, Cancel *cancel,
+                     GError **error) {
     if (target->socket && (dial->address || dial->port)) {
         g_set_error(error, ROWTAP_ERROR, ERROR_INVALID,
                     "A socket file cannot be reached at another address or port.");
         return NULL;
     }
     MysqldLogin *login = g_new(MysqldLogin, 1);
-    *login =
-        (MysqldLogin){.target = g_atomic_rc_box_acquire((MysqldTarget *)target), .dial = dial_copy(dial)};
+    *login = (MysqldLogin){.target = g_atomic_rc_box_acquire((MysqldTarget *)target),
+                           .dial = dial_copy(dial),
+                           .compresses = compresses};
     if (!abandonable_call_run(log_in, login, login_free, cancel, error))
         return NULL;
     MYSQL *client = g_steal_pointer(&login->client);

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "driver/driver.h"
+#include "driver/mysql/client.h"
+#include "driver/mysql/commands.h"
 #include "net/tls_options.h"
 
 #include <mysql.h>
@@ -14,6 +16,12 @@
 
 /* target.c */
 
+typedef enum {
+    CHOICE_OPEN, /* the URL leaves it to rowtap */
+    CHOICE_YES,
+    CHOICE_NO,
+} UrlChoice;
+
 /* A GLib counted box, since an abandoned log-in may still use it after the source has been freed. */
 typedef struct {
     Target base;
@@ -21,7 +29,7 @@ typedef struct {
     char *collation, *time_zone, *tls_versions; /* NULL unless the URL has them */
     unsigned port, connect_seconds;
     TlsOptions tls;
-    bool compresses;
+    UrlChoice compression, pipeline;
     bool is_password_stored; /* it is from an option file or a variable, not from the URL */
 } MysqldTarget;
 
@@ -31,24 +39,30 @@ bool mysqld_locate(const Target *base, Destination *destination, GError **error)
 
 /* login.c */
 
-MYSQL *mysqld_log_in(const MysqldTarget *target, const Dial *dial, Cancel *cancel, GError **error);
+MYSQL *mysqld_log_in(const MysqldTarget *target, const Dial *dial, bool compresses, Cancel *cancel,
+                     GError **error);
 
 /* connection.c */
 
 typedef struct {
     Connection base;
     const MysqldTarget *target;
-    MYSQL *client;
+    MYSQL *client; /* may be used directly only while the queue is empty */
+    CommandQueue *commands;
     char *settings;       /* the SET statement that comes before every query */
     Rows *facts_on_trial; /* about the server, until it has taken those settings once */
     bool is_mariadb;
-    bool is_look_alike;   /* another server that speaks the protocol, such as TiDB or Vitess */
-    bool needs_timeout;   /* the login has no time limit of its own */
-    double lock_seconds;  /* how long the login would wait for a lock on a table */
-    bool is_resetting;    /* the answer to a reset has yet to be read */
-    char *settled_counts; /* the server's counts of schema changes, when it was last seen idle (catalog.c) */
+    bool is_look_alike;  /* another server that speaks the protocol, such as TiDB or Vitess */
+    bool needs_timeout;  /* the login has no time limit of its own */
+    double lock_seconds; /* how long the login would wait for a lock on a table */
+    bool is_direct;      /* no proxy that reads the protocol stands before the server */
+    bool is_compressed;
+    bool is_set_up;        /* the server has taken the settings since the last reset */
+    size_t reset_commands; /* how many at the end of the queue are those of a reset */
+    bool guesses_badly;    /* a wrong guess (guess.h) has cost a session */
+    char *settled_counts;  /* the server's counts of schema changes, when it was last seen idle (catalog.c) */
     CancelWatch *watch;
-    /* Another thread reads these to stop a query, so they never change once connected. */
+    /* Another thread reads these to stop a query, so they never change during work. */
     Dial dial;
     char *server_identity; /* NULL if a query can be stopped only by hanging up */
     unsigned long session_id;
@@ -56,8 +70,8 @@ typedef struct {
 } MysqldConnection;
 
 /* Leaves the connection's catalog for the caller to set. */
-MysqldConnection *mysqld_connect(const MysqldTarget *target, const Dial *dial, Cancel *cancel,
-                                 GError **error);
+MysqldConnection *mysqld_connect(const MysqldTarget *target, const Dial *dial, bool compresses,
+                                 Cancel *cancel, GError **error);
 void mysqld_disconnect(Connection *base);
 
 /* The library's calls block. If the token trips between these two, the session is ended on the server, which
@@ -68,12 +82,31 @@ void mysqld_end_work(MysqldConnection *connection);
 /* Ends the session on the server now, and with it any query. */
 void mysqld_end_session(MysqldConnection *connection);
 
-/* Each piece of work begins with a SET statement, and ends with a reset whose answer nobody waits for. */
-bool mysqld_set_up(MysqldConnection *connection, const char *settings, GError **error);
-/* The same with the connection's own settings, a limit of rows (0 for none) and `more` assignments. */
+/* Puts a new session in the place of the connection's, outside work. On failure it keeps the old one. */
+bool mysqld_replace_session(MysqldConnection *connection, bool compresses, Cancel *cancel, GError **error);
+
+/* work.c */
+
+/* Each piece of work begins with the connection's settings, a limit of rows (0 for none) and `more`
+ * assignments. This returns only when the server has confirmed the settings, which make the session
+ * read-only. The limits may still be in the queue. */
+bool mysqld_set_up(MysqldConnection *connection, guint64 row_limit, const char *more, GError **error);
+/* The same, but it leaves the queue empty. */
 bool mysqld_set_up_as_usual(MysqldConnection *connection, guint64 row_limit, const char *more,
                             GError **error);
+/* The same, with the limits that suit the query and its deadline. */
+bool mysqld_set_up_for(MysqldConnection *connection, const Query *query, GError **error);
+
+/* Queues the reset behind the work's last command, so that it needs no round trip of its own. */
+void mysqld_add_reset(MysqldConnection *connection);
+/* Each piece of work ends with this. It reads the answers of a reset that was added, or else sends one whose
+ * answers nobody waits for. */
 void mysqld_start_reset(MysqldConnection *connection);
+
+/* A whole piece of work: runs the driver's own statements, NULL-terminated, in one round trip. Gives the Rows
+ * of each in an array that frees them. */
+GPtrArray *mysqld_ask_all(MysqldConnection *connection, const char *const *statements, Cancel *cancel,
+                          GError **error);
 
 /* session.c */
 
@@ -86,22 +119,10 @@ bool mysqld_learn_session(MysqldConnection *connection, char **identity, GError 
  * this takes the server for a look-alike, chooses other settings and clears the error. */
 bool mysqld_settle_for_less(MysqldConnection *connection, GError **error);
 
-/* client.c */
-
-/* Sets `error` from the client's last failure. Always false. */
-bool mysqld_fail(MYSQL *client, GError **error);
-
-/* The same for a prepared statement. */
-bool mysqld_fail_prepared(MYSQL_STMT *prepared, GError **error);
-
-/* Runs one of the driver's own small statements, and gives all of its rows. */
-Rows *mysqld_ask(MYSQL *client, const char *sql, GError **error);
-
 /* execute.c */
 
-/* Both leave the rows unread. Parameters stay bound values either way. */
-bool mysqld_execute_binary(MYSQL_STMT *prepared, const Statement *statement, GError **error);
-bool mysqld_execute_text(MYSQL *client, const Statement *statement, GError **error);
+/* Queues a run whose rows come as text. Parameters stay bound values. */
+void mysqld_add_text_run(CommandQueue *commands, const Statement *statement);
 
 /* Sets every user variable back to NULL, so that the statement can run again as if for the first time. */
 bool mysqld_clear_variables(MysqldConnection *connection, const Statement *statement, GError **error);

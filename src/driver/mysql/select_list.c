@@ -14,6 +14,12 @@ static const char small_functions[] =
     "sign "
     "strcmp isnull exists sleep";
 
+static const char wide_functions[] =
+    "count sum avg std* var* round truncate row_number rank dense_rank concat* group_concat lower upper trim "
+    "left right substr* replace repeat lpad rpad hex md5 sha* format date time now curdate date_* "
+    "from_unixtime "
+    "json_value json_extract json_unquote database version user current_*";
+
 /* One item's tokens, without those inside brackets. */
 typedef struct {
     const SqlToken *tokens;
@@ -175,6 +181,47 @@ char *select_list_operands(const Statement *statement) {
             memset(text + (defaults - statement->text), ' ', (size_t)(item.tokens[2].text - defaults));
     }
     return text;
+}
+
+static bool is_column(SelectItem item) {
+    size_t count = 1;
+    while (count + 1 < item.count && sql_token_is_symbol(&item.tokens[count], '.'))
+        count += 2;
+    return item.count && ends_after(item, count) && item.tokens->kind != SQL_TOKEN_SYMBOL;
+}
+
+/* Whether select_list_operands would leave a bare column of the item. */
+static bool has_column_operand(SelectItem item, Dialect dialect) {
+    if (!is_call(item, "min max") && !find_small_arguments(item, dialect, "coalesce ifnull", 1))
+        return false;
+    const char *start = item.tokens[1].text + 1;
+    g_auto(SelectList) arguments =
+        read_items(sql_lexer_start(dialect, start, (size_t)(item.tokens[2].text - start)));
+    return arguments.items->len && is_column(g_array_index(arguments.items, SelectItem, 0));
+}
+
+/* Arithmetic on a wide value is wide too, and so is a quotient. */
+static bool seems_wide(SelectItem item) {
+    bool has_wide_part = false;
+    for (const SqlToken *token = item.tokens; token < item.tokens + item.count; token++) {
+        if (words_contain_token("case div", token))
+            return false;
+        bool is_called = token + 1 < item.tokens + item.count && sql_token_is_symbol(token + 1, '(');
+        has_wide_part |=
+            sql_token_is_symbol(token, '/') || (is_called && words_contain_token(wide_functions, token));
+    }
+    return has_wide_part;
+}
+
+bool select_list_seems_stored_or_wide(const Statement *statement) {
+    g_auto(SelectList) list = read_list(statement);
+    for (guint i = 0; i < list.items->len; i++) {
+        SelectItem item = g_array_index(list.items, SelectItem, i);
+        if (!is_star(item) && !is_column(item) && !is_small(item, statement->dialect) && !seems_wide(item) &&
+            !has_column_operand(item, statement->dialect))
+            return false;
+    }
+    return true;
 }
 
 static bool has_outer_keyword(const Statement *statement, const char *words) {

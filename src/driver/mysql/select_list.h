@@ -12,6 +12,9 @@ bool *select_list_find_small(const Statement *statement, size_t count);
  * none. It has the same length, and is meant to be prepared but never run. */
 char *select_list_operands(const Statement *statement);
 
+/* Only a guess: whether each item is a column, is proven small, or looks like no narrow integer. */
+bool select_list_seems_stored_or_wide(const Statement *statement);
+
 /* Whether the outermost query has GROUP BY, DISTINCT or a window function. */
 bool select_list_is_grouped(const Statement *statement);
 

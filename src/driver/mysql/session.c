@@ -21,6 +21,8 @@ enum {
     FACT_SELECT_LIMIT,
     FACT_PRODUCT,
     FACT_DATABASE,
+    FACT_SESSION,
+    FACT_FOLDER,
     FACT_COUNT,
 };
 
@@ -39,7 +41,9 @@ static Rows *ask_facts(MysqldConnection *connection, GError **error) {
         [FACT_COLLATION] = "@@collation_server",
         [FACT_SELECT_LIMIT] = "@@sql_select_limit",
         [FACT_PRODUCT] = "@@version_comment",
-        [FACT_DATABASE] = "DATABASE()"};
+        [FACT_DATABASE] = "DATABASE()",
+        [FACT_SESSION] = "CONCAT_WS(' ', CONNECTION_ID(), @@version)",
+        [FACT_FOLDER] = connection->is_mariadb ? "NULL" : "@@basedir"};
     g_autofree char *list = g_strjoinv(", ", (GStrv)facts), *all = g_strdup_printf("SELECT %s LIMIT 1", list);
     g_autoptr(GError) failure = NULL;
     Rows *rows = mysqld_ask(connection->client, all, &failure);
@@ -66,6 +70,15 @@ static bool is_product(const MysqldConnection *connection, const Rows *facts, co
     g_autofree char *product =
         g_strconcat(mysql_get_server_info(connection->client), " ", rows_text(facts, 0, FACT_PRODUCT), NULL);
     return g_regex_match_simple(names, product, G_REGEX_RAW, 0);
+}
+
+/* A proxy that reads the protocol greets with a session id of its own. Many of those, such as ProxySQL, lose
+ * a command that comes before the last one is answered. So does Aurora, which its folder gives away. */
+static bool is_direct(const MysqldConnection *connection, const Rows *facts) {
+    g_autofree char *greeted =
+        g_strdup_printf("%lu %s", connection->session_id, mysql_get_server_info(connection->client));
+    return !connection->is_look_alike && g_strcmp0(greeted, rows_text(facts, 0, FACT_SESSION)) == 0 &&
+           !g_str_has_prefix(rows_text(facts, 0, FACT_FOLDER) ?: "", "/rdsdbbin/oscar");
 }
 
 static unsigned read_modes(const char *sql_mode) {
@@ -165,6 +178,7 @@ bool mysqld_settle_for_less(MysqldConnection *connection, GError **error) {
         return false;
     g_clear_error(error);
     connection->is_look_alike = true;
+    connection->is_direct = false;
     return choose_settings(connection, facts, error);
 }
 
@@ -173,6 +187,7 @@ bool mysqld_learn_session(MysqldConnection *connection, char **identity, GError 
     if (!facts)
         return false;
     connection->is_look_alike |= is_product(connection, facts, LOOK_ALIKES);
+    connection->is_direct = is_direct(connection, facts);
     connection->base.dialect.modes = read_modes(rows_text(facts, 0, FACT_SQL_MODE) ?: "");
     if (g_ascii_strcasecmp(rows_text(facts, 0, FACT_DATABASE) ?: "", "mysql") == 0)
         connection->base.dialect.modes |= SQL_MODE_IN_OWN_DATABASE;

@@ -50,18 +50,37 @@ static bool check_honoured(const Url *url, const MysqldTarget *target, GError **
            error_set(error, ERROR_INVALID, "With the option socket, the URL's host must be localhost.");
 }
 
+static bool read_choice(const Url *url, const char *name, UrlChoice *choice, GError **error) {
+    bool is_on = false, ok = url_option_flag(url, name, &is_on, error);
+    *choice = !url_option(url, name) ? CHOICE_OPEN : is_on ? CHOICE_YES : CHOICE_NO;
+    return ok;
+}
+
 static bool read_options(const Url *url, MysqldTarget *target, GError **error) {
-    static const char *const known[] = {
-        "socket",          "ssl",       "ssl-mode",          "ssl-ca",
-        "ssl-cert",        "ssl-key",   "charset",           "prefer_socket",
-        "connect_timeout", "compress",  "read_default_file", "read_default_group",
-        "collation",       "time_zone", "tls-version",       NULL};
+    static const char *const known[] = {"socket",
+                                        "ssl",
+                                        "ssl-mode",
+                                        "ssl-ca",
+                                        "ssl-cert",
+                                        "ssl-key",
+                                        "charset",
+                                        "prefer_socket",
+                                        "connect_timeout",
+                                        "compress",
+                                        "read_default_file",
+                                        "read_default_group",
+                                        "collation",
+                                        "time_zone",
+                                        "tls-version",
+                                        "pipeline",
+                                        NULL};
     guint64 seconds = CONNECT_SECONDS;
     bool prefers_socket = false;
     bool ok = url_check_options(url, known, error) &&
               url_option_number(url, "connect_timeout", G_MAXINT / 1000, &seconds, error) &&
               url_option_flag(url, "prefer_socket", &prefers_socket, error) &&
-              url_option_flag(url, "compress", &target->compresses, error) &&
+              read_choice(url, "compress", &target->compression, error) &&
+              read_choice(url, "pipeline", &target->pipeline, error) &&
               tls_options_read(&target->tls, &tls_spelling, &(OptionSource){.url = url}, error) &&
               check_honoured(url, target, error);
     target->connect_seconds = (unsigned)seconds;

@@ -1,0 +1,35 @@
+/* This file guesses the form in which a statement's rows will be exact. */
+#include "driver/mysql/guess.h"
+
+#include "driver/mysql/select_list.h"
+#include "sql/lex/words.h"
+
+typedef struct {
+    size_t placeholders;
+    bool has_subquery, aggregates, reads_catalog;
+} StatementTraits;
+
+static StatementTraits find_traits(const Statement *statement) {
+    StatementTraits traits = {0};
+    SqlLexer lexer = sql_lexer_start(statement->dialect, statement->text, statement->length);
+    for (SqlToken token; sql_lexer_next(&lexer, &token);) {
+        traits.placeholders += *token.text == '?';
+        traits.has_subquery |= token.depth && sql_token_is_word(&token, "select");
+        traits.aggregates |= words_contain_token("group distinct over count sum avg min max", &token);
+        traits.reads_catalog |= sql_token_is_word(&token, "information_schema");
+    }
+    return traits;
+}
+
+RowForm guess_row_form(const Query *query, bool is_mariadb) {
+    const Statement *statement = query->statement;
+    StatementTraits traits = find_traits(statement);
+    if (traits.placeholders != statement->parameter_count)
+        return ROWS_UNDECIDED;
+    if (!is_mariadb || !statement->is_query || select_list_is_union(statement) ||
+        (!traits.has_subquery && select_list_seems_stored_or_wide(statement)))
+        return ROWS_BINARY;
+    /* Text is wrong only for a FLOAT, which the catalog lacks. But it is slow for many rows, and a query that
+     * aggregates may be slow to run twice. */
+    return traits.reads_catalog || (query->row_limit && !traits.aggregates) ? ROWS_TEXT : ROWS_UNDECIDED;
+}
