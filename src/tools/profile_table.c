@@ -40,6 +40,9 @@ static json_t *describe_sample(const TableProfile *profile) {
                 ? "the first rows that the engine gave, not a random sample"
                 : "the first rows that the engine gave (for `top`, maybe other ones), not a random sample",
             profile->sample.filter ? "the other rows that meet `where`" : "the whole table");
+    if (profile->has_long_values)
+        g_string_append(note,
+                        " Long values made the sample smaller: leave their columns out for a larger one.");
     if (profile->lacks_common_values)
         g_string_append(note, " Some columns' common values could not be counted.");
     g_autoptr(GPtrArray) secrets = g_ptr_array_new();

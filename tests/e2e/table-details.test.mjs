@@ -145,18 +145,41 @@ const TRICKY = {
     ['date', "'0999-01-01'", "'2031-02-03'", "'2031-02-03'", 'NULL'],
     ['timestamp', "'2031-02-03 04:05:06.5'", "'2031-02-03 04:05:06'", "'2031-02-03 04:05:06.25'", 'NULL'],
     ['char(3)', "'a'", "'a '", "'b'", 'NULL'],
+    ['timestamptz', "'2031-02-03 04:05:06.5+09'", "'2031-02-03 04:05:06+09'", "'2031-02-03 01:00-02'", 'NULL'],
+    ['interval', "'1 day'", "'24 hours'", "'2 hours'", "'10 hours'"],
+    ['int[]', "'{10}'", "'{9}'", "'{9}'", 'NULL'],
     ['size', "'small'", "'large'", "'small'", 'NULL'],
   ],
   mariadb: [
     ['varchar(9)', "'b'", "'B'", "'a'", "'Z'"],
     ['text', "'e'", "'é'", "'f '", "'f'"],
+    ['varchar(9)', "'b'", "'b '", "'a'", "'c'"],
+    ['varchar(9) COLLATE utf8mb4_bin', "'b'", "'b '", "'B'", "'a'"],
+    ['time', "'100:00:00'", "'-01:00:00'", "'20:00:00'", "'20:00:00'"],
     ['bigint unsigned', '18446744073709551615', '9', '10', '9'],
     ['decimal(6, 2) zerofill', '9', '10', '100', '9'],
     ['float', '1.1', '1.1', '-2', '10'],
     ["enum('small', 'large')", "'small'", "'large'", "'small'", 'NULL'],
   ],
 };
-for (const { name } of await selectEngines(...Object.keys(TRICKY)))
+async function assertEnginesFigures(rowtap, table) {
+  const cut = (value) => (value.length > 80 && typeof value === 'string' ? `${value.slice(0, 80)}…` : value);
+  for (const { name: c, distinct, min, max, top } of (await rowtap.tool('profile_table', { table })).columns) {
+    const { rows } = await rowtap.select(`SELECT count(DISTINCT ${c}), min(${c}), max(${c}) FROM ${table}`);
+    assert.deepEqual([distinct, min, max], rows[0].map(cut), c);
+    const groups = await rowtap.select(
+      `SELECT count(*) FROM ${table} WHERE ${c} IS NOT NULL GROUP BY ${c} ORDER BY 1 DESC`,
+    );
+    const counts = groups.rows.flat();
+    assert.deepEqual(
+      top?.map(([, count]) => count),
+      counts[0] > 1 ? counts : undefined,
+      c,
+    );
+  }
+}
+
+for (const { name } of await selectEngines(...Object.keys(TRICKY))) {
   test(`${name}: profile_table's figures are the engine's own`, async (t) => {
     const [server, columns] = [await useEngine(name), TRICKY[name]];
     await server.admin([
@@ -165,22 +188,28 @@ for (const { name } of await selectEngines(...Object.keys(TRICKY)))
       `INSERT INTO tricky VALUES ${[1, 2, 3, 4].map((row) => `(${columns.map((column) => column[row])})`)}`,
     ]);
     const rowtap = await startRowtap(t, { source: server });
-    const cut = (value) => (value.length > 80 ? `${value.slice(0, 80)}…` : value);
-    for (const { name: c, distinct, min, max, top } of (await rowtap.tool('profile_table', { table: 'tricky' }))
-      .columns) {
-      const { rows } = await rowtap.select(`SELECT count(DISTINCT ${c}), min(${c}), max(${c}) FROM tricky`);
-      assert.deepEqual([distinct, min, max], rows[0].map(cut), c);
-      const groups = await rowtap.select(
-        `SELECT count(*) FROM tricky WHERE ${c} IS NOT NULL GROUP BY ${c} ORDER BY 1 DESC`,
-      );
-      const counts = groups.rows.flat();
-      assert.deepEqual(
-        top?.map(([, count]) => count),
-        counts[0] > 1 ? counts : undefined,
-        c,
-      );
-    }
+    await assertEnginesFigures(rowtap, 'tricky');
+    // Of over 10,000 rows, the engine is asked for fewer common values.
+    await server.admin(Array(12).fill('INSERT INTO tricky SELECT * FROM tricky'));
+    await assertEnginesFigures(rowtap, 'tricky');
   });
+
+  test(`${name}: long values make a profile's sample smaller, and it says so`, async (t) => {
+    const server = await useEngine(name);
+    const body = name === 'sqlite' ? 'hex(zeroblob(5000))' : "repeat('0', 10000)";
+    await server.admin([
+      `CREATE TABLE essays AS SELECT n, ${body} AS body FROM (${server.engine.conformance.series(4000)}) s`,
+    ]);
+    const rowtap = await startRowtap(t, { source: server });
+    const { sampled, sample_rows, note, columns } = await rowtap.tool('profile_table', { table: 'essays' });
+    assert.ok(sampled && sample_rows > 100 && sample_rows < 2000, String(sample_rows));
+    assert.match(note, /Long values/);
+    assertFields(columns[0], { distinct: sample_rows });
+    assertFields(columns[1], { distinct: 1, top: [[`${'0'.repeat(80)}…`, sample_rows]] });
+    const short = await rowtap.tool('profile_table', { table: 'essays', columns: ['n'] });
+    assertFields(short, { sampled: false, total_rows: 4000 });
+  });
+}
 
 for (const { name } of await selectEngines('postgres'))
   test('find_value takes a large table from its statistics, and says which rows it did not read', async (t) => {

@@ -4,6 +4,7 @@ export * from './engines.mjs';
 export * from './link.mjs';
 export * from './network.mjs';
 export * from './parquet.mjs';
+export * from './round-trips.mjs';
 export * from './rowtap.mjs';
 export * from './system.mjs';
 export * from './wine.mjs';

@@ -1,6 +1,7 @@
 /* Fetches a table's preview, or with a filter the rows of one query, and counts them. */
 #include "catalog/profile/by_preview.h"
 
+#include "catalog/profile/cells.h"
 #include "catalog/profile/tally.h"
 
 /* A preview may give its columns in another order. A query has them in the profile's. */
@@ -26,8 +27,8 @@ static ResultStream *read_filtered(TableProfile *profile, uint64_t rows, const A
     profile->sample.rows = rows + 1;
     for (size_t i = 0; i < profile->count; i++)
         profile->columns[i].fetching = FETCHING_WHOLE;
-    g_autofree char *sql = profile_rows_sql(&profile->sample, profile->columns, profile->count);
-    return source_read(profile->source, &(SqlText){.text = sql, .length = strlen(sql)}, 0, access, error);
+    return cells_start_query(profile, profile_rows_sql(&profile->sample, profile->columns, profile->count),
+                             access, error);
 }
 
 bool profile_by_preview(TableProfile *profile, uint64_t rows, double seconds, const Access *access,
@@ -43,7 +44,7 @@ bool profile_by_preview(TableProfile *profile, uint64_t rows, double seconds, co
                                          : source_preview(profile->source, &preview, access, error);
     if (!stream)
         return false;
-    g_autoptr(Tally) tally = tally_new(stream, rows, seconds);
+    g_autoptr(Tally) tally = tally_new(stream, (TallyLimits){.rows = rows, .seconds = seconds});
     Fetch fetch = FETCH_MORE;
     while ((fetch = tally_fetch(tally, stream, error)) == FETCH_MORE) {
         if (tally_is_spent(tally) && profile->sample.filter)

@@ -1,190 +1,116 @@
-/* Chooses a sample of a table, and summarises its columns. Where that is faster, rowtap fetches the sample
- * and counts it. The engine is then asked only for what depends on its own rules, such as the order of text.
- */
+/* Summarises the columns of a sample. Where that is faster, rowtap fetches the sample and counts it. The
+ * engine is then asked only for what depends on its own rules, such as the order of text, and in one query if
+ * it can. */
 #include "catalog/profile/by_sql.h"
 
-#include "catalog/profile/tally.h"
+#include "catalog/profile/cells.h"
+#include "catalog/profile/sampler.h"
 
-#define SPARSEST_SPREAD 10 /* a spread sample with under a tenth of the rows asked for is no good */
-#define MOST_SPREADS 4     /* tries at a spread sample */
-#define SPREAD_GROWTH 8    /* each try takes the table to be this many times larger */
-#define FETCH_SECONDS 2    /* over a link that needs longer for the rows, the engine had better count them */
+#define FEW_ROWS 10000 /* are grouped in less time than a round trip may take */
 
-/* Runs and frees the SQL, and gives its cells as JSON, row by row. Binary cells are NULL. Fewer than `width`
- * cells are an error. */
-static GPtrArray *read_cells(const TableProfile *profile, char *sql, size_t width, const Access *access,
-                             GError **error) {
-    g_autofree char *text = sql;
-    g_autoptr(ResultStream) stream =
-        source_read(profile->source, &(SqlText){.text = text, .length = strlen(text)}, 0, access, error);
-    if (!stream)
-        return NULL;
-    g_autoptr(Batch) batch = batch_new(result_stream_schema(stream), SUMMARY_MOST_COMMON);
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-    for (Fetch fetch = FETCH_MORE; fetch == FETCH_MORE;) {
-        fetch = result_stream_fetch(stream, batch, error);
-        if (fetch == FETCH_FAILED)
-            return NULL;
-        for (size_t row = 0; row < batch->rows; row++)
-            for (size_t column = 0; column < batch->schema->count; column++)
-                g_ptr_array_add(cells, summary_spell_cell(batch, column, row));
+/* What rowtap has counted of a column whose values the engine may group otherwise. The engine's groups lie
+ * between these two, so if it finds as many as either has, they are the same groups. */
+typedef struct {
+    ColumnSummary spelled, folded;
+    bool is_set;
+} Unconfirmed;
+
+typedef struct {
+    TableProfile *profile;
+    const Access *access;
+    Unconfirmed *unconfirmed; /* one for each column */
+} Summariser;
+
+static void summariser_clear(Summariser *summariser) {
+    for (size_t i = 0; i < summariser->profile->count; i++) {
+        summary_clear(&summariser->unconfirmed[i].spelled);
+        summary_clear(&summariser->unconfirmed[i].folded);
     }
-    if (cells->len >= width)
-        return g_steal_pointer(&cells);
-    g_set_error(error, ROWTAP_ERROR, ERROR_QUERY, "The engine gave no summary.");
-    return NULL;
+    g_free(summariser->unconfirmed);
 }
-
-/* Some engines count in decimals, which are JSON strings. */
-static uint64_t cell_count(const char *json) {
-    return json ? g_ascii_strtoull(json + (json[0] == '"'), NULL, 10) : 0;
-}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Summariser, summariser_clear)
 
 static bool is_engine_refusal(const GError *error) {
     return error_is(error, ERROR_QUERY) || error_is(error, ERROR_UNKNOWN_COLUMN) ||
            error_is(error, ERROR_REFUSED) || error_is(error, ERROR_LIMIT);
 }
 
-static bool count_rows(const TableProfile *profile, const TableSample *sample, uint64_t *rows,
-                       const Access *access, GError **error) {
-    g_autoptr(GPtrArray) cells = read_cells(profile, profile_summary_sql(sample, NULL, 0), 1, access, error);
-    *rows = cells ? cell_count(cells->pdata[0]) : 0;
-    return cells != NULL;
+/* The catalog gives a domain's own name, which hides that it is a shape or a vector. A result gives the type
+ * beneath. */
+static void adopt_base_type(ProfiledColumn *column, Dialect dialect, const Field *field) {
+    ProfiledColumn base = profile_plan_column(dialect, column->name, field->type_name);
+    column->depth = MAX(column->depth, base.depth);
+    column->is_unreadable |= base.is_unreadable;
 }
 
-/* A sample that reaches its bound was cut short of the table's end: the table is larger than its statistics
- * say, so a smaller share of it is tried. */
-static void try_spreading(TableProfile *profile, const Access *access) {
-    TableSample spread = profile->sample;
-    spread.sampling = SAMPLING_SPREAD;
-    spread.table_rows = MAX(spread.table_rows, spread.rows);
-    if (!profile->is_stored || !sample_is_possible(&spread))
+/* For a sample that was not fetched. If this fails, the catalog's names must do. */
+static void resolve_domains(TableProfile *profile, const Access *access) {
+    char *sql = profile_base_types_sql(&profile->sample, profile->columns, profile->count);
+    g_autoptr(ResultStream) stream = sql ? cells_start_query(profile, sql, access, NULL) : NULL;
+    const Schema *schema = stream ? result_stream_schema(stream) : NULL;
+    if (!schema || schema->count != profile->count)
         return;
-    for (unsigned tries = 0; tries < MOST_SPREADS; tries++, spread.table_rows *= SPREAD_GROWTH) {
-        uint64_t rows = 0;
-        if (!count_rows(profile, &spread, &rows, access, NULL) || rows < spread.rows / SPARSEST_SPREAD)
-            return;
-        if (rows < spread.rows) {
-            profile->sample = spread;
-            profile->rows_read = rows;
-            return;
-        }
-    }
+    for (size_t i = 0; i < profile->count; i++)
+        adopt_base_type(&profile->columns[i], profile->sample.dialect, &schema->fields[i]);
+    g_autoptr(Batch) batch = batch_new(schema, 1); /* reading to the end saves cancelling the query */
+    result_stream_fetch(stream, batch, NULL);
 }
 
-/* Looks for one row past the bound, since statistics cannot be trusted to say that a table is small. */
-static bool choose_sample(TableProfile *profile, uint64_t rows, const Access *access, GError **error) {
-    TableSample *sample = &profile->sample, other = *sample;
-    sample->rows = other.rows = rows + 1;
-    sample->sampling = SAMPLING_FIRST;
-    other.sampling = SAMPLING_FIRST_BY_LIMIT;
-    if (sample_is_possible(&other) && count_rows(profile, &other, &profile->rows_read, access, NULL))
-        *sample = other;
-    else if (!count_rows(profile, sample, &profile->rows_read, access, error))
+static void take_column(const Summariser *summariser, size_t index, const Tally *tally, size_t place) {
+    TableProfile *profile = summariser->profile;
+    ProfiledColumn *column = &profile->columns[index];
+    Unconfirmed *unconfirmed = &summariser->unconfirmed[index];
+    TallyTrust trust = tally_trust(tally, place, profile_counts_closing_blanks(profile->sample.dialect));
+    if (!trust.has_finer_groups ||
+        (column->fetching == FETCHING_START && trust.longest >= PROFILE_START_LENGTH))
+        return;
+    column->has_counts = trust.has_exact_groups;
+    column->has_range = trust.has_exact_groups && trust.has_exact_order;
+    column->is_short = trust.longest <= PROFILE_SHORT_BYTES;
+    unconfirmed->is_set = !column->has_counts;
+    tally_summarise(tally, place, true, column->has_range,
+                    column->has_counts ? &profile->summaries[index] : &unconfirmed->spelled);
+    if (trust.can_fold)
+        tally_summarise_folded(tally, place, &unconfirmed->folded);
+}
+
+static bool take_sample(const Summariser *summariser, uint64_t rows, GError **error) {
+    TableProfile *profile = summariser->profile;
+    g_autoptr(Tally) tally = NULL;
+    if (!sampler_take(profile, rows, summariser->access, &tally, error))
         return false;
-    profile->is_sampled = profile->rows_read > rows;
-    if (!profile->is_sampled)
+    if (!tally) {
+        resolve_domains(profile, summariser->access);
         return true;
-
-    sample->rows = profile->rows_read = rows;
-    try_spreading(profile, access);
-    return true;
-}
-
-/* NULL if the rows cannot be had, or not soon. */
-static Tally *fetch_sample(const TableProfile *profile, const TableSample *sample, uint64_t most_rows,
-                           const Access *access) {
-    g_autofree char *sql = profile_rows_sql(sample, profile->columns, profile->count);
-    g_autoptr(ResultStream) stream =
-        source_read(profile->source, &(SqlText){.text = sql, .length = strlen(sql)}, 0, access, NULL);
-    g_autoptr(Tally) tally = stream ? tally_new(stream, most_rows, FETCH_SECONDS) : NULL;
-    for (Fetch fetch = FETCH_MORE; tally && fetch == FETCH_MORE;) {
-        fetch = tally_fetch(tally, stream, NULL);
-        if (fetch == FETCH_FAILED || (fetch == FETCH_MORE && tally_is_spent(tally)))
-            return NULL;
     }
-    return g_steal_pointer(&tally);
-}
-
-/* Fetches the sample that the statistics suggest, and keeps it if its size bears them out. That saves
- * counting first. False if a fetch has failed. */
-static bool guess_sample(TableProfile *profile, uint64_t rows, const Access *access, Tally **kept) {
-    TableSample sample = profile->sample;
-    sample.sampling = SAMPLING_SPREAD;
-    bool can_spread = profile->is_stored && sample_is_possible(&sample);
-    bool is_large = can_spread && sample.table_rows >= 2 * rows;
-    if (can_spread && !is_large && (!sample.table_rows || sample.table_rows > rows))
-        return true;
-    sample.sampling = is_large ? SAMPLING_SPREAD : SAMPLING_FIRST;
-    sample.rows = rows + !is_large;
-    g_autoptr(Tally) tally = fetch_sample(profile, &sample, rows, access);
-    if (!tally)
-        return false;
-    uint64_t given = tally_rows_given(tally);
-    if (is_large ? given < rows / 2 || given >= rows : can_spread && given > rows)
-        return true;
-    sample.rows = rows;
-    profile->sample = sample;
-    profile->is_sampled = is_large || given > rows;
-    *kept = g_steal_pointer(&tally);
-    return true;
-}
-
-/* What the engine is still to confirm is left in `unconfirmed`. */
-static void take_tally(TableProfile *profile, const Tally *tally, ColumnSummary *unconfirmed) {
     profile->rows_read = tally_rows(tally);
     for (size_t i = 0, place = 0; i < profile->count; i++) {
         ProfiledColumn *column = &profile->columns[i];
-        if (column->fetching == FETCHING_NONE)
-            continue;
-        TallyTrust trust = tally_trust(tally, place, profile_counts_closing_blanks(profile->sample.dialect));
-        if (column->fetching == FETCHING_START && trust.longest >= PROFILE_START_LENGTH)
-            trust = (TallyTrust){0};
-        column->has_counts = trust.has_exact_groups;
-        column->has_range = trust.has_exact_groups && trust.has_exact_order;
-        if (trust.has_finer_groups)
-            tally_summarise(tally, place, true, column->has_range,
-                            column->has_counts ? &profile->summaries[i] : &unconfirmed[i]);
-        place++;
+        if (column->fetching == FETCHING_TYPE)
+            adopt_base_type(column, profile->sample.dialect, &tally_schema(tally)->fields[place++]);
+        else if (column->fetching != FETCHING_NONE)
+            take_column(summariser, i, tally, place++);
     }
-}
-
-static bool take_sample(TableProfile *profile, uint64_t rows, const Access *access,
-                        ColumnSummary *unconfirmed, GError **error) {
-    bool can_fetch = false;
-    for (size_t i = 0; i < profile->count; i++)
-        can_fetch |= profile->columns[i].fetching != FETCHING_NONE;
-    g_autoptr(Tally) tally = NULL;
-    can_fetch = can_fetch && guess_sample(profile, rows, access, &tally);
-    if (!tally && !choose_sample(profile, rows, access, error))
-        return false;
-    if (!tally && can_fetch)
-        tally = fetch_sample(profile, &profile->sample, rows, access);
-    if (tally)
-        take_tally(profile, tally, unconfirmed);
     return true;
 }
 
-static bool read_summaries(TableProfile *profile, size_t first, size_t count, const Access *access,
-                           GError **error) {
-    const ProfiledColumn *columns = profile->columns + first;
+/* The cells that profile_summary_sql gives. */
+static size_t summary_width(const ProfiledColumn *columns, size_t count) {
     size_t width = 1;
     for (size_t i = 0; i < count; i++)
         width += profile_figure_count(&columns[i]);
-    if (width == 1)
-        return true;
-    g_autoptr(GPtrArray) cells =
-        read_cells(profile, profile_summary_sql(&profile->sample, columns, count), width, access, error);
-    if (!cells)
-        return false;
-    char **cell = (char **)cells->pdata;
-    profile->rows_read = cell_count(*cell++);
+    return width;
+}
+
+static void take_figures(TableProfile *profile, size_t first, size_t count, char **cell) {
+    const ProfiledColumn *columns = profile->columns + first;
+    profile->rows_read = cells_count(*cell++);
     for (size_t i = 0; i < count; i++) {
         ColumnSummary *summary = &profile->summaries[first + i];
         if (!columns[i].has_counts) {
-            summary->values = cell_count(*cell++);
+            summary->values = cells_count(*cell++);
             summary->nulls = profile->rows_read - summary->values;
-            summary->distinct = columns[i].depth == PROFILE_OPAQUE ? 0 : cell_count(*cell++);
+            summary->distinct = columns[i].depth == PROFILE_OPAQUE ? 0 : cells_count(*cell++);
         }
         if (!profile_wants_range(&columns[i]))
             continue;
@@ -194,7 +120,19 @@ static bool read_summaries(TableProfile *profile, size_t first, size_t count, co
         }
         cell += 2;
     }
-    return true;
+}
+
+static bool read_summaries(TableProfile *profile, size_t first, size_t count, const Access *access,
+                           GError **error) {
+    const ProfiledColumn *columns = profile->columns + first;
+    size_t width = summary_width(columns, count);
+    if (width == 1)
+        return true;
+    g_autoptr(GPtrArray) cells =
+        cells_read(profile, profile_summary_sql(&profile->sample, columns, count), width, access, error);
+    if (cells)
+        take_figures(profile, first, count, (char **)cells->pdata);
+    return cells != NULL;
 }
 
 /* Only the engine knows what each type allows. So ask for everything at once; on a refusal, halve the
@@ -219,47 +157,95 @@ static bool summarise(TableProfile *profile, size_t first, size_t count, const A
     return summarise(profile, first, 1, access, error);
 }
 
-/* If the engine finds as many distinct values as rowtap did spellings, they are the same groups. */
-static void read_common_values(TableProfile *profile, size_t index, ColumnSummary *unconfirmed,
-                               const Access *access) {
+/* Takes a column's pairs of a value and a count, which lie `stride` cells apart from `start` on. A binary
+ * value leaves the column without common values. */
+static void take_common_values(TableProfile *profile, size_t index, const GPtrArray *cells, size_t start,
+                               size_t stride) {
     ColumnSummary *summary = &profile->summaries[index];
-    const ProfiledColumn *column = &profile->columns[index];
+    profile->columns[index].has_common_values = true;
     unsigned wanted = summary_common_wanted(summary);
-    if (!wanted || column->is_unreadable || column->has_counts)
-        return;
-    if (unconfirmed->values == summary->values && unconfirmed->distinct == summary->distinct) {
-        summary->common = g_steal_pointer(&unconfirmed->common);
-        return;
+    for (size_t i = start; wanted && i + 1 < cells->len; i += stride) {
+        uint64_t count = cells_count(cells->pdata[i + 1]);
+        if (count && !cells->pdata[i]) {
+            g_clear_pointer(&summary->common, g_free);
+            return;
+        }
+        if (count)
+            summary_add_common(summary, cells->pdata[i], count);
+        wanted -= count > 0;
     }
-    g_autoptr(GPtrArray) cells =
-        read_cells(profile, profile_common_values_sql(&profile->sample, column, wanted), 2, access, NULL);
-    profile->lacks_common_values |= !cells;
-    if (!cells || g_ptr_array_find(cells, NULL, NULL))
-        return;
-    for (guint i = 0; i + 1 < cells->len; i += 2)
-        summary_add_common(summary, cells->pdata[i], cell_count(cells->pdata[i + 1]));
 }
 
-/* The catalog gives a domain's own name, which hides that it is a shape or a vector. A result gives the type
- * beneath, so an empty one is asked for. If that fails, the catalog's names must do. */
-static void resolve_domains(TableProfile *profile, const Access *access) {
-    g_autofree char *sql = profile_base_types_sql(&profile->sample, profile->columns, profile->count);
-    if (!sql)
-        return;
-    g_autoptr(ResultStream) stream =
-        source_read(profile->source, &(SqlText){.text = sql, .length = strlen(sql)}, 0, access, NULL);
-    const Schema *schema = stream ? result_stream_schema(stream) : NULL;
-    if (!schema || schema->count != profile->count)
-        return;
+/* Asks one query for the common values of the chosen columns, and with `with_figures` for the figures of all.
+ */
+static bool read_joined(const Summariser *summariser, const GArray *chosen, bool with_figures,
+                        GError **error) {
+    TableProfile *profile = summariser->profile;
+    const size_t *indexes = (const size_t *)chosen->data;
+    size_t figured = with_figures ? profile->count : 0;
+    size_t start = figured ? summary_width(profile->columns, figured) : 0,
+           width = start + 2 * (size_t)chosen->len;
+    char *sql = profile_joined_sql(&(JoinedProfile){&profile->sample, profile->columns, figured, indexes,
+                                                    chosen->len, SUMMARY_MOST_COMMON});
+    g_autoptr(GPtrArray) cells = cells_read(profile, sql, width, summariser->access, error);
+    if (cells && figured)
+        take_figures(profile, 0, figured, (char **)cells->pdata);
+    for (size_t i = 0; cells && i < chosen->len; i++)
+        take_common_values(profile, indexes[i], cells, start + 2 * i, width);
+    return cells != NULL;
+}
+
+static bool may_show_common_values(const ProfiledColumn *column) {
+    return !column->is_unreadable && !column->has_counts && !column->has_common_values &&
+           column->depth != PROFILE_OPAQUE;
+}
+
+/* With the figures go the common values that the engine will probably have to count. */
+static bool read_figures(const Summariser *summariser, GError **error) {
+    TableProfile *profile = summariser->profile;
+    g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(size_t));
+    for (size_t i = 0; i < profile->count && profile_can_join(profile->sample.dialect); i++)
+        if (may_show_common_values(&profile->columns[i]) &&
+            (!summariser->unconfirmed[i].is_set || profile->rows_read <= FEW_ROWS))
+            g_array_append_val(chosen, i);
+    g_autoptr(GError) failure = NULL;
+    if (chosen->len && read_joined(summariser, chosen, true, &failure))
+        return true;
+    if (!failure || is_engine_refusal(failure))
+        return summarise(profile, 0, profile->count, summariser->access, error);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+static bool confirm(ColumnSummary *summary, ColumnSummary *unconfirmed) {
+    if (unconfirmed->values != summary->values || unconfirmed->distinct != summary->distinct)
+        return false;
+    summary->common = g_steal_pointer(&unconfirmed->common);
+    return true;
+}
+
+static void read_other_common_values(const Summariser *summariser) {
+    TableProfile *profile = summariser->profile;
+    g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(size_t));
     for (size_t i = 0; i < profile->count; i++) {
-        ProfiledColumn *column = &profile->columns[i];
-        ProfiledColumn base =
-            profile_plan_column(profile->sample.dialect, column->name, schema->fields[i].type_name);
-        column->depth = MAX(column->depth, base.depth);
-        column->is_unreadable |= base.is_unreadable;
+        ColumnSummary *summary = &profile->summaries[i];
+        Unconfirmed *unconfirmed = &summariser->unconfirmed[i];
+        if (may_show_common_values(&profile->columns[i]) && summary_common_wanted(summary) &&
+            !confirm(summary, &unconfirmed->spelled) && !confirm(summary, &unconfirmed->folded))
+            g_array_append_val(chosen, i);
     }
-    g_autoptr(Batch) batch = batch_new(schema, 1); /* reading to the end saves cancelling the query */
-    result_stream_fetch(stream, batch, NULL);
+    if (chosen->len > 1 && profile_can_join(profile->sample.dialect) &&
+        read_joined(summariser, chosen, false, NULL))
+        return;
+    for (guint i = 0; i < chosen->len; i++) {
+        size_t index = g_array_index(chosen, size_t, i);
+        char *sql = profile_common_values_sql(&profile->sample, &profile->columns[index],
+                                              summary_common_wanted(&profile->summaries[index]));
+        g_autoptr(GPtrArray) cells = cells_read(profile, sql, 2, summariser->access, NULL);
+        profile->lacks_common_values |= !cells;
+        if (cells)
+            take_common_values(profile, index, cells, 0, 2);
+    }
 }
 
 bool profile_by_sql(TableProfile *profile, uint64_t rows, double seconds, const Access *call,
@@ -270,18 +256,14 @@ bool profile_by_sql(TableProfile *profile, uint64_t rows, double seconds, const 
             ? "Profiling timed out: the engine is slow to find the rows that meet `where`."
             : "Profiling timed out, even on a small sample: the engine is slow to give this table's first "
               "rows. Query it with a filter instead.");
-    const Access *access = &limited;
     table_profile_clear(profile);
     profile->summaries = g_new0(ColumnSummary, profile->count);
-    for (size_t i = 0; i < profile->count; i++)
-        profile->columns[i].has_counts = profile->columns[i].has_range = false;
-    g_auto(TableProfile) unconfirmed = {.summaries = g_new0(ColumnSummary, profile->count),
-                                        .count = profile->count};
-    resolve_domains(profile, access);
-    if (!take_sample(profile, rows, access, unconfirmed.summaries, error) ||
-        !summarise(profile, 0, profile->count, access, error))
+    profile->has_long_values = false;
+    for (ProfiledColumn *column = profile->columns; column < profile->columns + profile->count; column++)
+        column->has_counts = column->has_range = column->has_common_values = column->is_short = false;
+    g_auto(Summariser) summariser = {profile, &limited, g_new0(Unconfirmed, profile->count)};
+    if (!take_sample(&summariser, rows, error) || !read_figures(&summariser, error))
         return false;
-    for (size_t i = 0; i < profile->count; i++)
-        read_common_values(profile, i, &unconfirmed.summaries[i], access);
+    read_other_common_values(&summariser);
     return cancel_check(call->cancel, error);
 }

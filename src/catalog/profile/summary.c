@@ -39,8 +39,11 @@ bool summary_is_binary(const Field *field) {
 
 char *summary_spell_cell(const Batch *batch, size_t column, size_t row) {
     const Column *cells = &batch->columns[column];
-    if (cells->tags[row] == CELL_BYTES || summary_is_binary(cells->field))
-        return NULL;
+    bool is_binary = cells->tags[row] == CELL_BYTES || summary_is_binary(cells->field);
+    return is_binary ? NULL : summary_spell_value(batch, cells, row);
+}
+
+char *summary_spell_value(const Batch *batch, const Column *cells, size_t row) {
     g_auto(Buffer) text = {0};
     value_append_text(&text, batch, cells, row);
     if (shown_length(buffer_string(&text), text.length) < text.length)
@@ -56,8 +59,12 @@ unsigned summary_common_wanted(const ColumnSummary *summary) {
     return summary->distinct <= SUMMARY_MOST_COMMON ? SUMMARY_MOST_COMMON : COMMON_VALUES;
 }
 
+bool summary_would_list(const ColumnSummary *summary, uint64_t count) {
+    return count > 1 || summary->distinct <= SUMMARY_MOST_COMMON;
+}
+
 void summary_add_common(ColumnSummary *summary, const char *json, uint64_t count) {
-    if (count < 2 && summary->distinct > SUMMARY_MOST_COMMON)
+    if (!summary_would_list(summary, count))
         return;
     g_autofree char *earlier = summary->common;
     if (earlier)

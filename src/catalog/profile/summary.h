@@ -20,6 +20,9 @@ bool summary_is_binary(const Field *field);
 /* A cell as a summary shows it, or NULL if it is binary. */
 char *summary_spell_cell(const Batch *batch, size_t column, size_t row);
 
+/* The same, with binary cells in hexadecimal. */
+char *summary_spell_value(const Batch *batch, const Column *cells, size_t row);
+
 /* The same for a value's text, given whether JSON has it as a string. */
 char *summary_spell_text(const char *text, size_t length, bool is_string);
 
@@ -28,5 +31,8 @@ char *summary_spell_text(const char *text, size_t length, bool is_string);
 /* How many common values to list, at most SUMMARY_MOST_COMMON. The counts must be set. */
 unsigned summary_common_wanted(const ColumnSummary *summary);
 
-/* Lists the next most common value, unless it is too rare to be of interest. */
+/* False if a value of that count is too rare to be of interest. */
+bool summary_would_list(const ColumnSummary *summary, uint64_t count);
+
+/* Lists the next most common value, unless it is too rare. */
 void summary_add_common(ColumnSummary *summary, const char *json, uint64_t count);

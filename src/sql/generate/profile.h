@@ -17,16 +17,19 @@ typedef enum {
     FETCHING_NONE,
     FETCHING_WHOLE,
     FETCHING_START,
+    FETCHING_TYPE, /* no values, but the type beneath a domain */
 } Fetching;
 
-#define PROFILE_START_LENGTH 81 /* characters */
+#define PROFILE_START_LENGTH 65536 /* characters */
+#define PROFILE_SHORT_BYTES 256
 
 typedef struct {
     const char *name;
     ProfileDepth depth;
     Fetching fetching;
-    bool is_unreadable;         /* its values are not shown: they would tell a reader nothing, or too much */
-    bool has_counts, has_range; /* already, so that the engine is not asked for them */
+    bool is_unreadable; /* its values are not shown: they would tell a reader nothing, or too much */
+    bool has_counts, has_range, has_common_values; /* already, so that the engine is not asked for them */
+    bool is_short;                                 /* no value in the sample has over PROFILE_SHORT_BYTES */
 } ProfiledColumn;
 
 /* The most that is worth asking of a column, by its type as the catalog spells it. Both may be NULL. */
@@ -53,3 +56,18 @@ char *profile_summary_sql(const TableSample *sample, const ProfiledColumn *colum
 
 /* The most common values that are not NULL, with their counts. Not for PROFILE_OPAQUE. */
 char *profile_common_values_sql(const TableSample *sample, const ProfiledColumn *column, unsigned most);
+
+typedef struct {
+    const TableSample *sample;
+    const ProfiledColumn *columns;
+    size_t figured;       /* the columns to summarise, from the first on; may be 0 */
+    const size_t *chosen; /* the indexes of those whose common values are wanted; at least one */
+    size_t chosen_count;
+    unsigned most;
+} JoinedProfile;
+
+/* The two above in one query, where the dialect can: `most` rows, of which the first begins with the summary.
+ * Then each has a value and a count for each chosen column. The count is NULL or 0 past a column's last
+ * value. */
+bool profile_can_join(Dialect dialect);
+char *profile_joined_sql(const JoinedProfile *joined);
