@@ -39,7 +39,7 @@ for (const engine of ENGINE_NAMES) {
   for (const output of ['csv', 'parquet'].map((format) => path.join(folder, `lineitem.${format}`)))
     await race(`${engine} to ${path.basename(output)}, s`, programs, async (program) => {
       fs.rmSync(output, { force: true });
-      return (await rowtap(server.url, 'SELECT * FROM lineitem', output, program)).seconds;
+      return (await rowtap({ url: server.url, sql: 'SELECT * FROM lineitem', output }, { bin: program })).seconds;
     });
   await server.kill?.();
 }

@@ -1,4 +1,5 @@
 // What the benchmarks share.
+import fs from 'node:fs';
 import path from 'node:path';
 
 /** The test harness starts the servers. It has no types, so it is loaded out of the type checker's sight. */
@@ -22,4 +23,18 @@ export function printHead(cells) {
   console.log();
   printRow(cells);
   printRow(cells.map((_, index) => (index ? '--:' : '---')));
+}
+
+/** User and system time of all of a process's threads, or of its ended children. @type {(pid?: number, of?: 'children') => number} */
+export function cpuSeconds(pid, of) {
+  const TICKS_A_SECOND = 100; // USER_HZ
+  const fields = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').map(Number);
+  const [user, system] = fields.slice(of ? 13 : 11);
+  return (user + system) / TICKS_A_SECOND;
+}
+
+/** A server for the benchmarks: on loopback without TLS, for all alike. @param {string} engine */
+export async function startServer(engine) {
+  const server = await harness.startEngine(engine);
+  return engine === 'postgres' ? { ...server, url: harness.changeUrl(server.url, {}, { sslmode: 'disable' }) } : server;
 }

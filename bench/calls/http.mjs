@@ -4,13 +4,12 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import { load } from '../exports/load.mjs';
-import { harness, printHead, printRow } from '../harness.mjs';
+import { cpuSeconds, harness, printHead, printRow } from '../harness.mjs';
 import { HELLO, KINDS, launch, median, TOKEN } from './servers.mjs';
 
 const CLIENTS = 200;
 const SECONDS = 4;
 const FIRST_ID = 100_000_000; // so that all ids have the same width
-const TICKS_A_SECOND = 100; // USER_HZ
 const inbox = Buffer.alloc(65_536);
 
 /** @typedef {import('./servers.mjs').Call} Call */
@@ -78,16 +77,10 @@ async function openClient(port) {
   return { socket, call, repeat };
 }
 
-/** User and system time of all the process's threads. @param {number | undefined} pid */
-function cpuSeconds(pid) {
-  const fields = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
-  return (Number(fields[11]) + Number(fields[12])) / TICKS_A_SECOND;
-}
-
 /** @param {Awaited<ReturnType<typeof openClient>>[]} clients @param {Call} params @param {number | undefined} pid */
 async function press(clients, params, pid) {
   const pids = [pid, process.pid];
-  const [before, start] = [pids.map(cpuSeconds), performance.now()];
+  const [before, start] = [pids.map((each) => cpuSeconds(each)), performance.now()];
   let [calls, errors, isOver] = [0, 0, false];
   setTimeout(() => (isOver = true), SECONDS * 1000);
   /** @param {boolean} succeeded */

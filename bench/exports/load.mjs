@@ -99,8 +99,9 @@ export async function load(server, table) {
   }
   const engine = ENGINES[server.name];
   const { types, suffix = '', column = (type, nullable) => (nullable ? type : `${type} NOT NULL`) } = engine;
-  const { columns, nullable } = TABLES[table];
+  const { columns, nullable, key } = TABLES[table];
   const definitions = columns.map(([name, type]) => `${name} ${column(types[type] ?? type, nullable)}`);
+  if (key && server.name === 'mariadb') definitions.push(`PRIMARY KEY (${key})`);
   const strictness = server.name === 'mariadb' ? ['SET innodb_strict_mode = OFF'] : [];
   await server.admin([...strictness, `CREATE TABLE ${table} (${definitions}) ${suffix}`]);
   await engine.load(server, table, await csvOf(table));

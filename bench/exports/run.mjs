@@ -2,12 +2,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { harness, printHead, printRow } from '../harness.mjs';
+import { harness, printHead, printRow, startServer } from '../harness.mjs';
 import { ENGINE_NAMES, load } from './load.mjs';
-import { curl, floor, peersOf, rowtap, throughAdbc } from './runners.mjs';
+import { floor, peersOf, rowtap, throughAdbc } from './runners.mjs';
 import { SHAPES, TABLES } from './shapes.mjs';
 
-const { changeUrl, duckdb, scratchDir, startEngine } = harness;
+const { duckdb, scratchDir } = harness;
 
 /** @typedef {import('./runners.mjs').Figures & { bytes?: number, digest?: string }} Outcome */
 
@@ -16,12 +16,24 @@ const { values: options } = parseArgs({
     engines: { type: 'string', default: [...ENGINE_NAMES, 'adbc'].join() },
     shapes: { type: 'string', default: Object.keys(SHAPES).join() },
     rounds: { type: 'string' },
+    peers: { type: 'string', default: '' }, // a pattern for their names
   },
 });
 const folder = scratchDir();
 await duckdb("SET GLOBAL TimeZone = 'UTC'");
 /** @type {Set<string>} */
 const remarks = new Set();
+const FAR_BEHIND = 1.25;
+
+/** @param {string} name */
+const isPeer = (name) => name !== 'rowtap' && name !== 'floor';
+/** @param {Record<string, Outcome>} outcomes */
+const fastestPeer = (outcomes) =>
+  Object.entries(outcomes)
+    .filter(([name]) => isPeer(name))
+    .sort(([, a], [, b]) => a.seconds - b.seconds)[0];
+/** Splitting would lose the order of a query's rows. @param {import('./shapes.mjs').Shape} shape */
+const keyOf = (shape) => (shape.sql ? undefined : (shape.columns ?? TABLES[shape.table].columns)[0][0]);
 
 /** The count of rows and a sum of their hashes. @param {string} file @param {import('./shapes.mjs').Column[]} columns */
 async function digest(file, columns) {
@@ -34,7 +46,8 @@ async function digest(file, columns) {
 }
 
 /**
- * The best of each runner's rounds. A peer that cannot do the job is left out, with a remark.
+ * The best of each runner's rounds. A peer that cannot do the job, or writes other rows, is left out with a remark. One
+ * that is far behind another runs only once.
  * @param {string} label @param {string} url @param {import('./shapes.mjs').Shape} shape @param {string} format
  * @param {Record<string, import('./runners.mjs').Runner>} runners
  */
@@ -44,17 +57,18 @@ async function race(label, url, shape, format, runners) {
   const output = path.join(folder, `out.${format}`);
   for (let round = 0; round < Number(options.rounds ?? shape.rounds ?? 1); round++)
     for (const [name, runner] of Object.entries(runners)) {
+      if (round && isPeer(name) && best[name].seconds > FAR_BEHIND * fastestPeer(best)[1].seconds) continue;
       try {
-        const figures = await runner(url, shape.sql ?? `SELECT * FROM ${shape.table}`, output);
+        const figures = await runner({ url, sql: shape.sql ?? `SELECT * FROM ${shape.table}`, output, key: keyOf(shape) });
         if (figures.version) remarks.add(`${name} ${figures.version}`);
         if (!best[name] || figures.seconds < best[name].seconds) best[name] = { ...best[name], ...figures };
         if (round === 0 && name !== 'floor') {
           best[name].bytes = fs.statSync(output).size;
           if (!shape.alone) best[name].digest = await digest(output, shape.columns ?? TABLES[shape.table].columns);
-          if (best[name].digest !== best.rowtap.digest) remarks.add(`${label}: ${name}'s rows DIFFER from rowtap's`);
+          if (best[name].digest !== best.rowtap.digest) throw new Error("its rows DIFFER from rowtap's");
         }
       } catch (error) {
-        if (name === 'rowtap' || name === 'floor') throw error;
+        if (!isPeer(name)) throw error;
         remarks.add(`${label}: ${name} failed: ${String(error).trim().split('\n').at(-1)?.slice(0, 120)}`);
         delete runners[name];
         delete best[name];
@@ -65,8 +79,8 @@ async function race(label, url, shape, format, runners) {
 }
 
 /** @param {Record<string, Outcome>} outcomes */
-function cells({ rowtap: ours, floor: drained, curl: raw, ...peers }) {
-  const [name, peer] = Object.entries(peers).sort(([, a], [, b]) => a.seconds - b.seconds)[0] ?? [];
+function cells(outcomes) {
+  const [{ rowtap: ours, floor: drained }, [name, peer] = []] = [outcomes, fastestPeer(outcomes)];
   /** @type {(other?: Outcome) => string} */
   const against = (other) =>
     other ? `${other.seconds.toPrecision(3)} (${(other.seconds / ours.seconds).toFixed(2)}×)` : '';
@@ -76,18 +90,16 @@ function cells({ rowtap: ours, floor: drained, curl: raw, ...peers }) {
     ours.seconds.toPrecision(3),
     `${name ?? ''} ${against(peer)}`,
     against(drained),
-    against(raw),
+    ours.busy?.toFixed(1) ?? '',
     both(({ cpu }) => cpu?.toFixed(2)),
     both(({ peak }) => peak?.toFixed(0)),
     both(({ bytes = 0 }) => (bytes / 1e6).toFixed(1)),
   ];
 }
 
-printHead(['Export', 'rowtap, s', 'Fastest peer', 'Floor', 'curl', 'CPU, s', 'Peak MiB', 'File MB']);
+printHead(['Export', 'rowtap, s', 'Fastest peer', 'Floor', 'Cores busy', 'CPU, s', 'Peak MiB', 'File MB']);
 for (const engine of String(options.engines).split(',')) {
-  const server = await startEngine(engine === 'adbc' ? 'postgres' : engine);
-  // Loopback without TLS, for all alike.
-  const url = server.name === 'postgres' ? changeUrl(server.url, {}, { sslmode: 'disable' }) : server.url;
+  const server = await startServer(engine === 'adbc' ? 'postgres' : engine);
   for (const name of String(options.shapes).split(',')) {
     const shape = SHAPES[name];
     if ((shape.engines && !shape.engines.includes(engine)) || (shape.alone && engine === 'adbc')) continue;
@@ -96,11 +108,14 @@ for (const engine of String(options.engines).split(',')) {
     let drained;
     for (const format of ['csv', 'parquet']) {
       const label = `${engine} ${name} ${format}`;
-      const others = shape.alone ? {} : { ...peersOf(engine, format), ...(engine === 'clickhouse' && { curl }) };
-      const runners = engine === 'adbc' ? await throughAdbc() : { rowtap, ...(!drained && { floor }), ...others };
-      const outcomes = await race(label, url, shape, format, runners);
+      const peers = Object.entries(peersOf(engine, format, keyOf(shape)));
+      const others = Object.fromEntries(peers.filter(([peer]) => !shape.alone && peer.match(String(options.peers))));
+      const runners = engine === 'adbc' ? throughAdbc() : { rowtap, ...(!drained && { floor }), ...others };
+      const outcomes = await race(label, server.url, shape, format, runners);
       outcomes.floor = drained ??= outcomes.floor;
       printRow([label, ...cells(outcomes)]);
+      const times = Object.entries(outcomes).filter(([peer]) => isPeer(peer));
+      remarks.add(`${label}: ${times.map(([peer, { seconds }]) => `${peer} ${seconds.toPrecision(3)}`).join(', ')}`);
     }
   }
   await server.kill?.();

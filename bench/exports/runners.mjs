@@ -1,92 +1,106 @@
 // rowtap, its peers and the floor, each as a function that does one export and times it.
-import { execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
-import { harness } from '../harness.mjs';
+import { promisify } from 'node:util';
+import { cpuSeconds, harness } from '../harness.mjs';
 import { curlArguments } from './load.mjs';
 
-const { binary, condaEnv, root, startRaw, usage } = harness;
+const { binary, fromPypi, root, startRaw, usage } = harness;
 
 /**
- * @typedef {{ seconds: number, cpu?: number, peak?: number, version?: string }} Figures
- * @typedef {(url: string, sql: string, output: string) => Promise<Figures>} Runner
+ * `busy` is how many cores were in use, by the server too.
+ * @typedef {{ seconds: number, cpu?: number, peak?: number, busy?: number, version?: string }} Figures
+ * @typedef {{ url: string, sql: string, output: string, key?: string }} Job  `key` is an integer column.
+ * @typedef {(job: Job) => Promise<Figures>} Runner
  */
 
-export const ENVIRONMENTS = {
-  connectorx: ['python=3.8', 'connectorx=0.3.3', 'pyarrow', 'polars'],
-  adbc: ['python=3.10', 'adbc-driver-postgresql', 'adbc-driver-sqlite', 'importlib_resources', 'pyarrow'],
-  recent: ['python=3.13', 'clickhouse-connect', 'pyarrow', 'tiktoken'],
-};
+const ARROW_PEERS = [
+  ...['connectorx==0.4.6', 'polars==2.2.0', 'pyarrow==27.0.0'],
+  ...['adbc-driver-postgresql==1.13.0', 'adbc-driver-sqlite==1.13.0', 'clickhouse-connect==1.14.0'],
+];
+/** The newest release of which PyPI has all three scanners. DuckDB checks that its makers signed them. */
+export const DUCKDB_PEER = ['', 'postgres', 'mysql', 'sqlite'].map(
+  (scanner) => `duckdb${scanner && `-extension-${scanner}-scanner`}==1.5.5`,
+);
 
-/** @type {(command: string, args: string[]) => string} */
-const run = (command, args) => execFileSync(command, args, { encoding: 'utf8', stdio: 'pipe' });
+/** @type {(command: string, args: string[]) => Promise<string>} */
+export const run = async (command, args) => (await promisify(execFile)(command, args)).stdout;
 
-/** @type {(command: string, args: string[]) => Figures} */
-function timeCommand(command, args) {
-  const start = performance.now();
-  run(command, args);
-  return { seconds: (performance.now() - start) / 1000, version: run(command, ['--version']).match(/\d[\d.]+/)?.[0] };
+/** @type {(command: string, args: string[]) => Promise<Figures>} */
+async function timeCommand(command, args) {
+  const version = (await run(command, ['--version'])).match(/\d[\d.]+/)?.[0];
+  const [start, before] = [performance.now(), cpuSeconds(process.pid, 'children')];
+  await run(command, args);
+  return { seconds: (performance.now() - start) / 1000, cpu: cpuSeconds(process.pid, 'children') - before, version };
 }
 
-/** @type {(packages: string[], peer: string) => Runner} */
-const python = (packages, peer) => async (url, sql, output) =>
-  JSON.parse(run(`${condaEnv(...packages)}/bin/python`, [`${root}/bench/exports/peers.py`, peer, url, sql, output]));
+/** @type {(packages: string[], peer: string, splits?: boolean) => Runner} */
+const python = (packages, peer, splits) => async (job) => {
+  const { python, folder } = fromPypi(...packages);
+  const script = [`PYTHONPATH=${folder}`, python, `${root}/bench/exports/peers.py`];
+  return JSON.parse(await run('env', [...script, peer, job.url, job.sql, job.output, (splits && job.key) || '']));
+};
+
+const idleSeconds = () => os.cpus().reduce((sum, { times }) => sum + times.idle, 0) / 1000;
 
 /**
  * Through MCP, from a new process: the time includes connecting, as the peers' does.
- * @type {(url: string, sql: string, output: string, bin?: string) => Promise<Figures>}
+ * @type {(job: Job, options?: { bin?: string, args?: string[] }) => Promise<Figures>}
  */
-export async function rowtap(url, sql, output, bin = binary) {
-  const server = await startRaw(null, { bin, source: url, cwd: path.dirname(output), env: { G_SLICE: '' } });
-  const start = performance.now();
+export async function rowtap({ url, sql, output }, options) {
+  const server = await startRaw(null, { source: url, cwd: path.dirname(output), env: { G_SLICE: '' }, ...options });
+  const [idle, start] = [idleSeconds(), performance.now()];
   await server.tool('run_sql', { query: sql, output_path: output });
   const seconds = (performance.now() - start) / 1000;
-  const [user, system] = fs.readFileSync(`/proc/${server.pid}/stat`, 'utf8').split(' ').slice(13, 15).map(Number);
-  const { peak } = usage(server.pid);
+  const busy = os.cpus().length - (idleSeconds() - idle) / seconds;
+  const figures = { seconds, busy, cpu: cpuSeconds(server.pid), peak: usage(server.pid).peak };
   await server.close();
-  return { seconds, cpu: (user + system) / 100, peak };
+  return figures;
 }
 
-/** rowtap and pyarrow, both through the same file of PostgreSQL's ADBC driver. @returns {Promise<Record<string, Runner>>} */
-export async function throughAdbc() {
-  const packages = await import(`${root}/tests/engines/adbc/packages.mjs`);
-  const peer = [`PYTHONPATH=${packages.folder}`, packages.python, `${root}/bench/exports/peers.py`];
+/** rowtap and pyarrow, both through the same file of PostgreSQL's ADBC driver. @returns {Record<string, Runner>} */
+export function throughAdbc() {
+  const library = `${fromPypi(...ARROW_PEERS).folder}/adbc_driver_postgresql/libadbc_driver_postgresql.so`;
   return {
-    rowtap: (url, sql, output) =>
-      rowtap(`adbc://${packages.libraryOf('postgresql')}?uri=${encodeURIComponent(url)}`, sql, output),
-    pyarrow: async (url, sql, output) =>
-      JSON.parse(run('env', [...peer, 'adbc_driver_postgresql.dbapi', url, sql, output])),
+    rowtap: (job) => rowtap({ ...job, url: `adbc://${library}?uri=${encodeURIComponent(job.url)}` }),
+    pyarrow: python(ARROW_PEERS, 'adbc_driver_postgresql.dbapi+pyarrow'),
   };
 }
 
 /** @type {Runner} */
-export const floor = async (url, sql) => ({
-  seconds: Number(run(path.join(path.dirname(binary), 'drain'), [url, sql])),
+export const floor = async ({ url, sql }) => ({
+  seconds: Number(await run(path.join(path.dirname(binary), 'drain'), [url, sql])),
 });
 
 /** The server's own output, saved as it comes. @type {Runner} */
-export async function curl(url, sql, output) {
-  const format = output.endsWith('.csv') ? "CSVWithNames SETTINGS format_csv_null_representation = ''" : 'Parquet';
+function curl({ url, sql, output }) {
+  const format = output.endsWith('.csv')
+    ? "CSVWithNames SETTINGS format_csv_null_representation = ''"
+    : "Parquet SETTINGS output_format_parquet_compression_method = 'snappy'";
   return timeCommand('curl', [...curlArguments(url), '--data-binary', `${sql} FORMAT ${format}`, '-o', output]);
 }
 
-const connectorx = python(ENVIRONMENTS.connectorx, 'connectorx');
+/** @type {Runner} */
+const psql = ({ url, sql, output }) =>
+  timeCommand('psql', [url, '-qc', `\\copy (${sql.replaceAll('\n', ' ')}) TO '${output}' CSV HEADER`]);
 
-/** @type {(engine: string, format: string) => Record<string, Runner>} */
-export function peersOf(engine, format) {
-  /** @type {Runner} */
-  const psql = async (url, sql, output) =>
-    timeCommand('psql', [url, '-qc', `\\copy (${sql.replaceAll('\n', ' ')}) TO '${output}' CSV HEADER`]);
-  /** @type {Record<string, Record<string, Runner>>} */
-  const peers = {
-    postgres: {
-      ADBC: python(ENVIRONMENTS.adbc, 'adbc_driver_postgresql.dbapi'),
-      ConnectorX: connectorx,
-      ...(format === 'csv' && { psql }),
-    },
-    sqlite: { ADBC: python(ENVIRONMENTS.adbc, 'adbc_driver_sqlite.dbapi'), ConnectorX: connectorx },
-    mariadb: { ConnectorX: connectorx },
-    clickhouse: { 'clickhouse-connect': python(ENVIRONMENTS.recent, 'clickhouse_connect') },
+/** A peer that gives Arrow, with each writer. @type {(name: string, peer: string, splits?: boolean) => Record<string, Runner>} */
+const withWriters = (name, peer, splits) =>
+  Object.fromEntries(
+    ['pyarrow', 'polars'].map((writer) => [`${name} with ${writer}`, python(ARROW_PEERS, `${peer}+${writer}`, splits)]),
+  );
+
+/** Every set-up of every peer. @type {(engine: string, format: string, key?: string) => Record<string, Runner>} */
+export function peersOf(engine, format, key) {
+  if (engine === 'clickhouse') return { curl, ...withWriters('clickhouse-connect', 'clickhouse_connect') };
+  const driver = { postgres: 'postgresql', sqlite: 'sqlite' }[engine];
+  return {
+    DuckDB: python(DUCKDB_PEER, 'duckdb'),
+    ...(engine === 'postgres' && format === 'csv' && { psql }),
+    ...(driver && withWriters('ADBC', `adbc_driver_${driver}.dbapi`)),
+    ...withWriters('ConnectorX', 'connectorx'),
+    ...(key && withWriters('ConnectorX in parts', 'connectorx', true)),
   };
-  return peers[engine];
 }

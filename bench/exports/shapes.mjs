@@ -2,7 +2,7 @@
 
 /**
  * @typedef {[name: string, type: string, value?: string]} Column  The type and the value are DuckDB's SQL.
- * @typedef {{ rows: number, columns: Column[], nullable?: boolean }} Table
+ * @typedef {{ rows: number, columns: Column[], nullable?: boolean, key?: string }} Table  `key` is MariaDB's.
  * @typedef {{ table: string, sql?: string, columns?: Column[], engines?: string[], alone?: boolean,
  *   rounds?: number }} Shape
  */
@@ -35,6 +35,7 @@ export const TABLES = {
   // Its rows come from lineitem.py.
   lineitem: {
     rows: 2_000_000,
+    key: 'l_orderkey, l_linenumber',
     columns: [
       ...typed('BIGINT', 'orderkey'),
       ...typed('INTEGER', 'partkey suppkey linenumber'),
@@ -45,6 +46,7 @@ export const TABLES = {
     ],
   },
   readings: {
+    key: 'id',
     rows: 1_000_000,
     columns: [
       ['id', 'BIGINT', 'i'],
@@ -59,6 +61,7 @@ export const TABLES = {
     columns: mixed(40, (value, salt) => `CASE WHEN ${random(salt + 500, 10)} = 0 THEN ${value} END`),
   },
   letters: {
+    key: 'id',
     rows: 100_000,
     columns: [
       ['id', 'BIGINT', 'i'],

@@ -1,0 +1,91 @@
+/* serial URL SQL FILE: exports, and prints the CPU seconds of the whole process, of its ordered commits, and
+ * under locks. The linker sends the library's calls of the wrapped functions here. */
+#include "export/export.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <time.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+#define WRAPPED(name, ...) \
+    void __real_##name(__VA_ARGS__); \
+    void __wrap_##name(__VA_ARGS__); \
+    void __wrap_##name(__VA_ARGS__)
+
+static const Format *format;
+static atomic_llong committing, locked; /* nanoseconds */
+static _Thread_local long long shared_out, locked_at;
+static _Thread_local int locks_held;
+
+static long long read_clock(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static void note_lock(int change) {
+    if (locks_held == 0)
+        locked_at = read_clock(CLOCK_MONOTONIC);
+    locks_held += change;
+    if (locks_held == 0)
+        locked += read_clock(CLOCK_MONOTONIC) - locked_at;
+}
+
+WRAPPED(g_mutex_lock, GMutex *mutex) {
+    __real_g_mutex_lock(mutex);
+    note_lock(1);
+}
+
+WRAPPED(g_mutex_unlock, GMutex *mutex) {
+    note_lock(-1);
+    __real_g_mutex_unlock(mutex);
+}
+
+WRAPPED(g_cond_wait, GCond *condition, GMutex *mutex) {
+    note_lock(-1);
+    __real_g_cond_wait(condition, mutex);
+    note_lock(1);
+}
+
+/* With enough cores, a set of tasks takes as long as its longest. */
+WRAPPED(workers_for_each, size_t count, void (*task)(void *data, size_t index), void *data) {
+    long long longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        long long start = read_clock(CLOCK_THREAD_CPUTIME_ID);
+        task(data, i);
+        long long taken = read_clock(CLOCK_THREAD_CPUTIME_ID) - start;
+        shared_out += taken;
+        longest = MAX(longest, taken);
+    }
+    shared_out -= longest;
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+
+static bool timed_commit(Writer *writer, Piece *piece, GError **error) {
+    long long start = read_clock(CLOCK_THREAD_CPUTIME_ID) - shared_out;
+    bool is_committed = format->commit(writer, piece, error);
+    committing += read_clock(CLOCK_THREAD_CPUTIME_ID) - shared_out - start;
+    return is_committed;
+}
+
+int main(int count, char **arguments) {
+    g_assert(count == 4);
+    g_autoptr(GError) error = NULL;
+    cancel_set_up(NULL);
+    g_auto(Access) access = access_begin(NULL, NULL);
+    SourceSetting setting = {"bench", .url = arguments[1]};
+    g_autoptr(Source) source = source_new(&setting, (ConnectionBudget){.max_connections = 8}, &error);
+    ExportRequest request = {source, {.text = arguments[2], .length = strlen(arguments[2])},
+                             .group_rows = 100000, .path = arguments[3], .access = &access};
+    format = source ? format_choose(request.path, NULL, NULL, &request.compression, &error) : NULL;
+    Format timed = format ? *format : (Format){0};
+    timed.commit = timed_commit;
+    request.format = &timed;
+    g_autoptr(ExportResult) result = format ? export_run(&request, &error) : NULL;
+    if (error)
+        g_printerr("%s\n", error->message);
+    else
+        printf("%f %f %f\n", (double)read_clock(CLOCK_PROCESS_CPUTIME_ID) / 1e9, (double)committing / 1e9,
+               (double)locked / 1e9);
+    return error != NULL;
+}
