@@ -6,9 +6,9 @@
 #include <stdatomic.h>
 
 typedef struct {
-    void (*task)(void *data, size_t index);
+    WorkerTask *task;
     void *data;
-    size_t count, started, finished;
+    size_t count, started, finished, lanes;
     GCond done;
     GList link;
 } TaskSet;
@@ -26,34 +26,36 @@ unsigned workers_count(void) {
 }
 
 /* Entered and left with the lock held. */
-static void run_next_task(TaskSet *set) {
-    size_t index = set->started++;
-    if (set->started == set->count)
-        g_queue_unlink(&sets, &set->link);
-    g_mutex_unlock(&lock);
-    set->task(set->data, index);
-    g_mutex_lock(&lock);
-    if (++set->finished == set->count)
-        g_cond_signal(&set->done);
+static void run_tasks(TaskSet *set) {
+    for (size_t lane = set->lanes++; set->started < set->count;) {
+        size_t index = set->started++;
+        if (set->started == set->count)
+            g_queue_unlink(&sets, &set->link);
+        g_mutex_unlock(&lock);
+        set->task(set->data, index, lane);
+        g_mutex_lock(&lock);
+        if (++set->finished == set->count)
+            g_cond_signal(&set->done);
+    }
 }
 
 static gpointer run_worker(G_GNUC_UNUSED gpointer data) {
     g_mutex_lock(&lock);
     for (;;) {
         if (sets.head)
-            run_next_task(sets.head->data);
+            run_tasks(sets.head->data);
         else
             g_cond_wait(&work_ready, &lock);
     }
     return NULL;
 }
 
-void workers_for_each(size_t count, void (*task)(void *data, size_t index), void *data) {
+void workers_for_each(size_t count, WorkerTask *task, void *data) {
     if (count == 0)
         return;
     TaskSet set = {.task = task, .data = data, .count = count, .link.data = &set};
     g_cond_init(&set.done);
-    size_t helpers = MIN(count, workers_count()) - 1;
+    size_t helpers = MIN(count, MIN(workers_count(), WORKERS_LANES)) - 1; /* so no set has more lanes */
     g_mutex_lock(&lock);
     g_queue_push_tail_link(&sets, &set.link);
     for (GThread *thread; thread_count < helpers && (thread = thread_start("worker", run_worker, NULL, NULL));
@@ -61,8 +63,7 @@ void workers_for_each(size_t count, void (*task)(void *data, size_t index), void
         g_thread_unref(thread);
     for (size_t i = 0; i < helpers; i++)
         g_cond_signal(&work_ready);
-    while (set.started < count)
-        run_next_task(&set);
+    run_tasks(&set);
     while (set.finished < count)
         g_cond_wait(&set.done, &lock);
     g_mutex_unlock(&lock);

@@ -28,7 +28,7 @@ struct Compressor {
     Deflater lanes[LANES_MAX];
 };
 
-static void deflate_block(void *data, size_t index) {
+static void deflate_block(void *data, size_t index, G_GNUC_UNUSED size_t worker) {
     Compressor *compressor = data;
     Deflater *lane = &compressor->lanes[index];
     size_t start = index * BLOCK_BYTES, length = MIN(compressor->waiting.length - start, BLOCK_BYTES);

@@ -82,8 +82,8 @@ static bool run_pass(const ExportRequest *request, const FormatOptions *options,
     Pass pass = {.sink = {write_output, rewind_output}, .request = request, .cancel = access.cancel};
     if (!admit_size(&pass, 0, error))
         return false;
-    g_autoptr(Output) output =
-        request->path ? output_open(request->path, error) : output_open_stream(request->descriptor);
+    g_autoptr(Output) output = request->path ? output_open(request->path, !request->is_temporary, error)
+                                             : output_open_stream(request->descriptor);
     pass.output = output;
     pass.schema = result->schema = schema_copy(result_stream_schema(stream));
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
@@ -99,9 +99,11 @@ static bool run_pass(const ExportRequest *request, const FormatOptions *options,
     result->rows = pass.rows;
     result->bytes = output_size(output);
     result->tokens = outcome.tokens;
-    output_describe(output, &result->file);
     g_clear_pointer(&stream, result_stream_close);
-    return (request->is_temporary || output_sync(output, error)) && admit_size(&pass, result->bytes, error) &&
+    if (!output_finish(output, error))
+        return false;
+    output_describe(output, &result->file);
+    return admit_size(&pass, result->bytes, error) &&
            output_publish(output, request->keeps_existing ? NULL : &result->has_replaced, error);
 }
 

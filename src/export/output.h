@@ -14,8 +14,8 @@ bool output_check(const char *path, GError **error);
 /* For a caller that will replace no file. */
 bool output_check_absent(const char *path, GError **error);
 
-/* Makes the parent folders and a temporary file in the last of them. */
-Output *output_open(const char *path, GError **error);
+/* Makes the parent folders and a temporary file in the last of them. Only a durable one is synced. */
+Output *output_open(const char *path, bool is_durable, GError **error);
 
 /* A pipe or terminal, which takes the bytes as they come. */
 Output *output_open_stream(int descriptor);
@@ -25,8 +25,8 @@ bool output_rewind(Output *output, GError **error); /* empties the file; fails o
 uint64_t output_size(const Output *output);
 void output_describe(const Output *output, OsFileStatus *status);
 
-/* Waits until the data is on disk. */
-bool output_sync(Output *output, GError **error);
+/* Writes the last bytes, and waits until a durable file is on disk. */
+bool output_finish(Output *output, GError **error);
 
 /* Then gives the file its name, and says whether an earlier one had it. If `has_replaced` is NULL, that fails
  * instead. */

@@ -77,8 +77,12 @@ int os_file_hold(const char *path);
 /* Writes all of the bytes, to a file or a pipe. */
 bool os_file_write(int descriptor, const void *data, size_t length);
 
-/* Discards what was written, so that writing starts again at the beginning. */
-bool os_file_empty(int descriptor);
+/* Sets disk space aside beyond the file's end, on file systems where that makes writing cheaper, and says
+ * whether this is one. */
+bool os_file_reserve(int descriptor, uint64_t start, uint64_t length);
+
+/* Discards what was written or reserved past `size`, and writing goes on from there. */
+bool os_file_end_at(int descriptor, uint64_t size);
 
 /* Returns when what was written is on the disk. */
 bool os_file_sync(int descriptor);

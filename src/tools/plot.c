@@ -97,9 +97,9 @@ static bool write_page(const Invocation *invocation, const char *path, const Buf
                       : NULL;
     bool is_admitted =
         folders_check_unmoved(path, error) && (!claim || quota_claim_resize(claim, page.length, error));
-    g_autoptr(Output) output = is_admitted ? output_open(path, error) : NULL;
+    g_autoptr(Output) output = is_admitted ? output_open(path, true, error) : NULL;
     bool is_written = output && output_write(output, page.data, page.length, error) &&
-                      output_sync(output, error) && cancel_check(invocation->access->cancel, error) &&
+                      output_finish(output, error) && cancel_check(invocation->access->cancel, error) &&
                       folders_check_unmoved(path, error) &&
                       output_publish(output, may_replace(invocation, path) ? has_replaced : NULL, error);
     quota_claim_end(claim, is_written);

@@ -9,8 +9,9 @@
 #define HUGE_BYTES \
     (4 * MEBIBYTE) /* more values than this skip the dictionary, and their memory is not kept */
 
-void chunk_init(Chunk *chunk, const Node *leaf) {
-    *chunk = (Chunk){.leaf = leaf, .pages = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+void chunk_init(Chunk *chunk, const Node *leaf, Pager *pager) {
+    *chunk = (Chunk){
+        .leaf = leaf, .pager = pager, .pages = g_ptr_array_new_with_free_func((GDestroyNotify)page_free)};
     chunk_restart(chunk);
 }
 
@@ -48,9 +49,9 @@ static size_t count_values(const Chunk *chunk, size_t from, size_t to) {
     return count;
 }
 
-static void write_page(Chunk *chunk, PageCompressor *compressor, Encoding encoding, size_t level_count) {
+static void write_page(Chunk *chunk, size_t lane, Encoding encoding, size_t level_count) {
     const Node *leaf = chunk->leaf;
-    Buffer *out = &compressor->contents;
+    Buffer *out = pager_contents(chunk->pager, lane);
     if (level_count == 0)
         return;
     chunk->facts.value_count += level_count;
@@ -73,23 +74,22 @@ static void write_page(Chunk *chunk, PageCompressor *compressor, Encoding encodi
     }
     chunk->indexed_levels = 0;
     PageFacts page = {.encoding = encoding, .value_count = level_count};
-    g_ptr_array_add(chunk->pages, page_compress(compressor, page, &chunk->facts));
+    g_ptr_array_add(chunk->pages, pager_add(chunk->pager, lane, page, &chunk->facts));
 }
 
-static void write_dictionary_page(Chunk *chunk, PageCompressor *compressor) {
+static void write_dictionary_page(Chunk *chunk, size_t lane) {
     const Buffer *values = &chunk->dictionary.values;
     bounds_add(&chunk->facts.bounds, chunk->leaf, values->data, values->length);
-    encoding_append_plain(&compressor->contents, chunk->leaf->physical, values->data, values->length);
+    encoding_append_plain(pager_contents(chunk->pager, lane), chunk->leaf->physical, values->data,
+                          values->length);
     PageFacts facts = {
         .is_dictionary = true, .encoding = ENCODING_PLAIN, .value_count = chunk->dictionary.count};
-    GBytes *page = page_compress(compressor, facts, &chunk->facts);
-    chunk->facts.dictionary_size = g_bytes_get_size(page);
-    g_ptr_array_insert(chunk->pages, 0, page);
+    g_ptr_array_insert(chunk->pages, 0, pager_add(chunk->pager, lane, facts, &chunk->facts));
 }
 
-static void end_dictionary(Chunk *chunk, PageCompressor *compressor) {
+static void end_dictionary(Chunk *chunk, size_t lane) {
     if (chunk->has_index_pages)
-        write_dictionary_page(chunk, compressor);
+        write_dictionary_page(chunk, lane);
     chunk->has_index_pages = false;
     dictionary_clear(&chunk->dictionary);
 }
@@ -133,15 +133,15 @@ static bool index_values(Chunk *chunk, Stripe stripe) {
 }
 
 /* Earlier stripes keep their indexes when the dictionary is given up; this one and the rest are plain. */
-static void try_dictionary(Chunk *chunk, Stripe stripe, PageCompressor *compressor) {
+static void try_dictionary(Chunk *chunk, Stripe stripe, size_t lane) {
     size_t entries = chunk->dictionary.count, entry_bytes = chunk->dictionary.values.length;
     if (index_values(chunk, stripe))
         return;
     chunk->dictionary.count = entries;
     chunk->dictionary.values.length = entry_bytes;
     if (chunk->indexes.length)
-        write_page(chunk, compressor, ENCODING_RLE_DICTIONARY, chunk->indexed_levels);
-    end_dictionary(chunk, compressor);
+        write_page(chunk, lane, ENCODING_RLE_DICTIONARY, chunk->indexed_levels);
+    end_dictionary(chunk, lane);
     chunk->is_plain = true;
 }
 
@@ -150,17 +150,17 @@ static size_t gathered_bytes(const Chunk *chunk) {
            chunk->values.length;
 }
 
-void chunk_end_stripe(Chunk *chunk, Stripe stripe, PageCompressor *compressor) {
+void chunk_end_stripe(Chunk *chunk, Stripe stripe, size_t lane) {
     if (!chunk->is_plain)
-        try_dictionary(chunk, stripe, compressor);
+        try_dictionary(chunk, stripe, lane);
     chunk->size_bound = 0;
     if (stripe.is_last || gathered_bytes(chunk) >= stripe.page_bytes)
-        write_page(chunk, compressor, chunk->is_plain ? ENCODING_PLAIN : ENCODING_RLE_DICTIONARY,
+        write_page(chunk, lane, chunk->is_plain ? ENCODING_PLAIN : ENCODING_RLE_DICTIONARY,
                    chunk->definitions.length);
     release_excess(chunk, stripe.kept_bytes);
     if (!stripe.is_last)
         return;
-    end_dictionary(chunk, compressor);
+    end_dictionary(chunk, lane);
     chunk->facts.has_bounds = bounds_finish(&chunk->facts.bounds, chunk->leaf);
 }
 

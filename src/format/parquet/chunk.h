@@ -8,7 +8,8 @@
 
 typedef struct {
     const Node *leaf;
-    GPtrArray *pages; /* of GBytes: those finished, in the file's order */
+    Pager *pager;
+    GPtrArray *pages; /* of Page, in the file's order */
     ChunkFacts facts;
 
     /* The levels and values that are not in a page yet. */
@@ -31,13 +32,14 @@ typedef struct {
     bool is_last;         /* of its row group */
 } Stripe;
 
-void chunk_init(Chunk *chunk, const Node *leaf);
+void chunk_init(Chunk *chunk, const Node *leaf, Pager *pager);
 void chunk_append(Chunk *chunk, LeafRun run);
 
-/* After the last stripe, `pages` and `facts` are complete. That stripe may have no rows. */
-void chunk_end_stripe(Chunk *chunk, Stripe stripe, PageCompressor *compressor);
+/* After the last stripe, which may have no rows, `pages` and `facts` lack only the pager's compression. */
+void chunk_end_stripe(Chunk *chunk, Stripe stripe, size_t lane);
 
-/* The bytes held. It depends on the rows alone, since it decides where a row group ends. */
+/* The bytes held, but for pages that wait in the pager. It depends on the rows alone, since it decides where
+ * a row group ends. */
 size_t chunk_memory(const Chunk *chunk);
 
 /* Empties the chunk for the next row group. */

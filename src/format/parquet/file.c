@@ -2,8 +2,7 @@
  * pages. Stripes make up row groups, and the footer lists those. */
 #include "format/parquet/file.h"
 
-#include "base/workers.h"
-#include "format/parquet/chunk.h"
+#include "format/parquet/stripe.h"
 #include "format/scratch.h"
 
 #define MAGIC "PAR1"
@@ -11,23 +10,20 @@
 #define GROUP_BYTES (8 * MEBIBYTE) /* of memory, at which a row group closes early */
 #define SMALLEST_PAGE (2 * KIBIBYTE)
 #define LARGEST_PAGE (256 * KIBIBYTE)
-#define OUTPUT_BYTES (256 * KIBIBYTE)
 #define FOOTER_BYTES_IN_MEMORY MEBIBYTE
-#define MOST_THREADS 4
 
 struct ParquetFile {
     const Plan *plan;
     const FormatOptions *options;
     Sink *sink;
-    Buffer output; /* gathers small writes */
+    Compression compression;
     uint64_t offset, rows;
 
     Chunk *chunks;
     size_t group_rows, stripe_rows, stripe_weight;
     Stripe stripe;
-    atomic_size_t next_chunk;
-    PageStore store;
-    PageCompressor compressors[MOST_THREADS];
+    OpenStripe *open_stripe;
+    Pager *pager;
 
     /* The footer's entries for the row groups. The earlier ones may be in a file, so that memory stays flat.
      */
@@ -37,18 +33,14 @@ struct ParquetFile {
     uint64_t early_bytes;
 };
 
-static bool flush_output(ParquetFile *file, GError **error) {
-    size_t length = file->output.length;
-    file->output.length = 0;
-    return length == 0 || file->sink->write(file->sink, file->output.data, length, error);
-}
-
 static bool emit(ParquetFile *file, const void *data, size_t length, GError **error) {
     file->offset += length;
-    if (length >= OUTPUT_BYTES / 4)
-        return flush_output(file, error) && file->sink->write(file->sink, data, length, error);
-    buffer_append(&file->output, data, length);
-    return file->output.length < OUTPUT_BYTES || flush_output(file, error);
+    return file->sink->write(file->sink, data, length, error);
+}
+
+/* Nothing is written before the first row group is whole, since a stream cannot take it back. */
+static bool begin_file(ParquetFile *file, GError **error) {
+    return file->offset || emit(file, MAGIC, strlen(MAGIC), error);
 }
 
 static bool spill_entries(ParquetFile *file, GError **error) {
@@ -65,11 +57,10 @@ static bool spill_entries(ParquetFile *file, GError **error) {
 }
 
 static bool write_chunk(ParquetFile *file, Chunk *chunk, GError **error) {
-    metadata_append_chunk(&file->entries, chunk->leaf, &chunk->facts, file->offset,
-                          file->compressors[0].compression);
+    metadata_append_chunk(&file->entries, chunk->leaf, &chunk->facts, file->offset, file->compression);
     for (size_t i = 0; i < chunk->pages->len; i++) {
         size_t length;
-        const void *page = g_bytes_get_data(chunk->pages->pdata[i], &length);
+        const void *page = g_bytes_get_data(((Page *)chunk->pages->pdata[i])->bytes, &length);
         if (!emit(file, page, length, error))
             return false;
     }
@@ -78,10 +69,8 @@ static bool write_chunk(ParquetFile *file, Chunk *chunk, GError **error) {
 }
 
 static bool write_group(ParquetFile *file, GError **error) {
-    for (size_t i = 0; i < MOST_THREADS; i++)
-        if (file->compressors[i].has_overflowed)
-            return error_set(error, ERROR_LIMIT,
-                             "A value is too large for a Parquet page. Select a part of it.");
+    if (!pager_compress(file->pager, error) || !begin_file(file, error))
+        return false;
     GroupFacts group = {.offset = file->offset, .rows = file->group_rows};
     metadata_begin_group(&file->entries, file->plan);
     for (size_t i = 0; i < file->plan->leaf_count; i++) {
@@ -91,34 +80,22 @@ static bool write_group(ParquetFile *file, GError **error) {
     }
     group.compressed_size = file->offset - group.offset;
     metadata_end_group(&file->entries, group);
-    atomic_store(&file->store.used, 0);
+    pager_restart(file->pager);
     file->group_count++;
     file->rows += file->group_rows;
     file->group_rows = 0;
     return true;
 }
 
-static void work_on_chunks(void *data, size_t thread) {
-    ParquetFile *file = data;
-    size_t count = file->plan->leaf_count, step = count / 64 + 1;
-    for (size_t first; (first = atomic_fetch_add(&file->next_chunk, step)) < count;)
-        for (size_t i = first; i < MIN(first + step, count); i++)
-            chunk_end_stripe(&file->chunks[i], file->stripe, &file->compressors[thread]);
-}
-
 static void work_on_stripe(ParquetFile *file, bool is_last) {
     bool is_heavy = file->stripe_weight >= STRIPE_WEIGHT / 4 || file->group_rows > file->stripe_rows;
     file->stripe.is_last = is_last;
-    atomic_store(&file->next_chunk, 0);
-    if (is_heavy && file->plan->leaf_count > 1)
-        workers_for_each(MIN(workers_count(), MOST_THREADS), work_on_chunks, file);
-    else
-        work_on_chunks(file, 0);
+    stripe_end(file->open_stripe, file->stripe, is_heavy);
     file->stripe_rows = file->stripe_weight = 0;
 }
 
 static size_t group_memory(const ParquetFile *file) {
-    size_t memory = 0;
+    size_t memory = pager_waiting_bytes(file->pager);
     for (size_t i = 0; i < file->plan->leaf_count; i++)
         memory += chunk_memory(&file->chunks[i]);
     return memory;
@@ -130,6 +107,9 @@ static bool end_stripe(ParquetFile *file, bool is_last, GError **error) {
     file->stripe.group_stripes = MIN(stripes, (double)GROUP_BYTES / STRIPE_WEIGHT);
     work_on_stripe(file, is_last);
     if (!is_last) {
+        if ((pager_has_a_round(file->pager) || group_memory(file) >= GROUP_BYTES) &&
+            !pager_compress(file->pager, error))
+            return false;
         if (group_memory(file) < GROUP_BYTES)
             return true;
         work_on_stripe(file, true);
@@ -137,19 +117,15 @@ static bool end_stripe(ParquetFile *file, bool is_last, GError **error) {
     return write_group(file, error);
 }
 
-bool parquet_file_append(ParquetFile *file, Shreds *shreds, GError **error) {
-    const size_t *weights = (const size_t *)(const void *)shreds->weights.data;
-    for (size_t row = 0; row < shreds->rows;) {
-        size_t room = MIN(shreds->rows - row, file->options->group_rows - file->group_rows);
+bool parquet_file_append(ParquetFile *file, Shreds **shreds, GError **error) {
+    const size_t *weights = (const size_t *)(const void *)(*shreds)->weights.data;
+    for (size_t row = 0, rows = (*shreds)->rows; row < rows;) {
+        size_t room = MIN(rows - row, file->options->group_rows - file->group_rows);
         size_t taken = 0, weight = file->stripe_weight;
         while (taken < room && weight < STRIPE_WEIGHT)
             weight += weights[row + taken++];
         row += taken;
-        for (size_t i = 0; i < file->plan->leaf_count; i++)
-            chunk_append(&file->chunks[i],
-                         row == shreds->rows ? shreds->runs[i] : shreds_split_run(shreds, i, taken));
-        if (row == shreds->rows)
-            shreds_release(shreds);
+        stripe_add(file->open_stripe, shreds, taken, row == rows);
         file->stripe_weight = weight;
         file->stripe_rows += taken;
         file->group_rows += taken;
@@ -161,50 +137,45 @@ bool parquet_file_append(ParquetFile *file, Shreds *shreds, GError **error) {
 }
 
 bool parquet_file_finish(ParquetFile *file, GError **error) {
-    if ((file->group_rows && !end_stripe(file, true, error)) || !flush_output(file, error))
+    if ((file->group_rows && !end_stripe(file, true, error)) || !begin_file(file, error))
         return false;
-    metadata_begin_footer(&file->output, file->plan, file->rows, file->group_count);
+    g_auto(Buffer) head = {0};
+    metadata_begin_footer(&head, file->plan, file->rows, file->group_count);
     metadata_end_footer(&file->entries, file->plan);
-    uint32_t length = (uint32_t)(file->output.length + file->early_bytes + file->entries.length);
+    uint32_t length = (uint32_t)(head.length + file->early_bytes + file->entries.length);
     buffer_append(&file->entries, &length, sizeof length);
     buffer_append_string(&file->entries, MAGIC);
-    if (file->early_entries &&
-        !(flush_output(file, error) && scratch_send(file->early_entries, file->sink, error)))
-        return false;
-    return emit(file, file->entries.data, file->entries.length, error) && flush_output(file, error);
+    return emit(file, head.data, head.length, error) &&
+           (!file->early_entries || scratch_send(file->early_entries, file->sink, error)) &&
+           emit(file, file->entries.data, file->entries.length, error);
 }
 
 ParquetFile *parquet_file_new(const Plan *plan, const FormatOptions *options, Sink *sink) {
     ParquetFile *file = g_new(ParquetFile, 1);
-    *file = (ParquetFile){.plan = plan, .options = options, .sink = sink, .offset = strlen(MAGIC)};
-    buffer_append_string(&file->output, MAGIC);
+    *file = (ParquetFile){.plan = plan, .options = options, .sink = sink};
+    file->compression =
+        options->compression == COMPRESSION_DEFAULT ? COMPRESSION_SNAPPY : options->compression;
     size_t share = GROUP_BYTES / 3 / MAX(plan->leaf_count, 1);
     file->stripe.page_bytes = CLAMP(share, SMALLEST_PAGE, LARGEST_PAGE);
     file->stripe.kept_bytes = CLAMP(3 * share, 3 * SMALLEST_PAGE, 2 * STRIPE_WEIGHT);
+    file->pager = pager_new(file->compression, GROUP_BYTES);
     file->chunks = g_new(Chunk, plan->leaf_count);
     for (size_t i = 0; i < plan->leaf_count; i++)
-        chunk_init(&file->chunks[i], plan->leaves[i]);
-    file->store.size = GROUP_BYTES;
-    file->store.memory = g_malloc(GROUP_BYTES);
-    Compression codec =
-        options->compression == COMPRESSION_DEFAULT ? COMPRESSION_SNAPPY : options->compression;
-    for (size_t i = 0; i < MOST_THREADS; i++)
-        file->compressors[i] = (PageCompressor){.compression = codec, .store = &file->store};
+        chunk_init(&file->chunks[i], plan->leaves[i], file->pager);
+    file->open_stripe = stripe_new(plan, file->chunks);
     return file;
 }
 
 void parquet_file_free(ParquetFile *file) {
     if (!file)
         return;
+    stripe_free(file->open_stripe);
     for (size_t i = 0; i < file->plan->leaf_count; i++)
         chunk_clear(&file->chunks[i]);
-    for (size_t i = 0; i < MOST_THREADS; i++)
-        page_compressor_clear(&file->compressors[i]);
+    pager_free(file->pager);
     if (file->early_entries)
         (void)fclose(file->early_entries);
-    buffer_clear(&file->output);
     buffer_clear(&file->entries);
-    g_free(file->store.memory);
     g_free(file->chunks);
     g_free(file);
 }

@@ -1,31 +1,34 @@
-/* Compresses pages and puts their headers on. Each thread needs a compressor of its own. */
+/* Keeps a row group's pages, and compresses them several at a time, so that one heavy column is work for
+ * many cores. */
 #pragma once
 
 #include "format/parquet/metadata.h"
 
-#include <stdatomic.h>
-
-/* Memory for the pages of a row group, which all compressors share and the next group uses again. Through
- * malloc it would go back to the system after each group, and have to be faulted in anew. */
-typedef struct {
-    char *memory;
-    size_t size;
-    atomic_size_t used;
-} PageStore;
+typedef struct Pager Pager;
 
 typedef struct {
-    Compression compression; /* not the default */
-    PageStore *store;
-    Buffer contents;     /* of the next page */
-    bool has_overflowed; /* a page was too large for the format */
+    PageFacts facts;
+    ChunkFacts *chunk;
+    GBytes *bytes; /* the contents; once compressed, the page as the file has it */
+} Page;
 
-    Buffer compressed, header;
-    struct ZSTD_CCtx_s *zstd;
-    struct libdeflate_compressor *gzip;
-} PageCompressor;
+/* `compression` is not the default. A row group's pages take about `group_bytes` at most. */
+Pager *pager_new(Compression compression, size_t group_bytes);
+void pager_free(Pager *pager);
 
-/* Takes the contents, and adds the page's sizes to the chunk's. The sizes in `page` are ignored. The page
- * is good until the store is used again. */
-GBytes *page_compress(PageCompressor *compressor, PageFacts page, ChunkFacts *chunk);
+/* These two may be called from several lanes of base/workers.h at once. The contents of a lane's next page
+ * are written into the buffer, and the second call takes them. The sizes in `facts` are ignored. */
+Buffer *pager_contents(Pager *pager, size_t lane);
+Page *pager_add(Pager *pager, size_t lane, PageFacts facts, ChunkFacts *chunk);
 
-void page_compressor_clear(PageCompressor *compressor);
+/* At most what the pages that are not yet compressed will take. */
+size_t pager_waiting_bytes(const Pager *pager);
+bool pager_has_a_round(const Pager *pager);
+
+/* Compresses the waiting pages, and adds their sizes to their chunks'. */
+bool pager_compress(Pager *pager, GError **error);
+
+/* Starts a row group. The earlier one's pages must have been freed. */
+void pager_restart(Pager *pager);
+
+void page_free(Page *page);

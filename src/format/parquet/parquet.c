@@ -9,7 +9,7 @@
  *   shape    the type that the column gets in the file (shape.h)
  *   plan     the shapes of all columns, as a tree whose leaves the file stores (plan.h)
  *   shreds   a batch taken apart into one run of values for each leaf (shred.h)
- *   stripe   about a mebibyte of rows, which are turned into pages together (file.c)
+ *   stripe   about a mebibyte of rows, which are turned into pages together (stripe.h)
  *   chunk    one leaf's pages in a row group (chunk.h) */
 #include "format/parquet/claim.h"
 #include "format/parquet/file.h"
@@ -83,11 +83,11 @@ static bool parquet_encode(Writer *any_writer, const Batch *batch, Piece *any_pi
     return true;
 }
 
-static bool take_shreds(ParquetWriter *writer, Shreds *shreds, GError **error) {
+static bool take_shreds(ParquetWriter *writer, Shreds **shreds, GError **error) {
     for (size_t i = 0; i < writer->node_count; i++) {
-        const Node *node = &shreds->plan->nodes[i];
+        const Node *node = &(*shreds)->plan->nodes[i];
         Survey *survey = &writer->surveys[i];
-        if (survey_merge(survey, shreds->surveys[i]) &&
+        if (survey_merge(survey, (*shreds)->surveys[i]) &&
             !shape_equal(shape_choose(node->field, *survey), node->shape)) {
             survey->seen |= SEEN_LATE;
             g_clear_pointer(&writer->file, parquet_file_free);
@@ -95,10 +95,10 @@ static bool take_shreds(ParquetWriter *writer, Shreds *shreds, GError **error) {
     }
     /* On its way into a compressed page, a value is held twice at a time. */
     size_t claimed = 0;
-    bool ok = !writer->file || (claim_if_large(&claimed, 2 * shreds_size(shreds), error) &&
+    bool ok = !writer->file || (claim_if_large(&claimed, 2 * shreds_size(*shreds), error) &&
                                 parquet_file_append(writer->file, shreds, error));
     claim_release(&claimed);
-    shreds_release(shreds);
+    shreds_release(*shreds);
     return ok;
 }
 
@@ -106,7 +106,7 @@ static bool take_shreds(ParquetWriter *writer, Shreds *shreds, GError **error) {
 static bool take_copy(ParquetWriter *writer, Batch *batch, GError **error) {
     bool ok = shreds_fill(writer->shreds, atomic_load(&writer->plan), batch, error);
     batch_free(batch);
-    return ok && take_shreds(writer, writer->shreds, error);
+    return ok && take_shreds(writer, &writer->shreds, error);
 }
 
 static bool survey_sample(ParquetWriter *writer, GError **error) {
@@ -141,7 +141,7 @@ static bool parquet_commit(Writer *any_writer, Piece *any_piece, GError **error)
     ParquetPiece *piece = (ParquetPiece *)any_piece;
     Batch *copy = g_steal_pointer(&piece->unshredded);
     if (!copy)
-        return take_shreds(writer, piece->shreds, error);
+        return take_shreds(writer, &piece->shreds, error);
     bool ok =
         atomic_load(&writer->plan) ? take_copy(writer, copy, error) : add_to_sample(writer, copy, error);
     /* A copy that was large enough for a claim has filled the sample, and so has been freed by now. */

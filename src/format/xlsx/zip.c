@@ -85,7 +85,7 @@ static void put_description(Buffer *out, const Member *member) {
     put(out, 0, 2); /* no extra field */
 }
 
-static void deflate_block(void *data, size_t index) {
+static void deflate_block(void *data, size_t index, G_GNUC_UNUSED size_t worker) {
     Zip *zip = data;
     size_t start = index * BLOCK_BYTES, length = MIN(zip->round_length - start, BLOCK_BYTES);
     z_stream stream = {.next_in = (Bytef *)zip->round + start, .avail_in = (uInt)length};

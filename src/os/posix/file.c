@@ -10,6 +10,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 #ifdef __linux__
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 #endif
 
@@ -186,8 +188,23 @@ bool os_file_write(int descriptor, const void *data, size_t length) {
     return true;
 }
 
-bool os_file_empty(int descriptor) {
-    return ftruncate(descriptor, 0) == 0 && lseek(descriptor, 0, SEEK_SET) == 0;
+/* ext4 otherwise books each block as it is written. XFS looks ahead by itself, and Btrfs would stop
+ * compressing. */
+bool os_file_reserve(G_GNUC_UNUSED int descriptor, G_GNUC_UNUSED uint64_t start,
+                     G_GNUC_UNUSED uint64_t length) {
+#ifdef __linux__
+    struct statfs disk;
+    if (fstatfs(descriptor, &disk) == 0 && disk.f_type == EXT4_SUPER_MAGIC) {
+        (void)fallocate(descriptor, FALLOC_FL_KEEP_SIZE, (off_t)start,
+                        (off_t)length); /* may get only a part */
+        return true;
+    }
+#endif
+    return false;
+}
+
+bool os_file_end_at(int descriptor, uint64_t size) {
+    return ftruncate(descriptor, (off_t)size) == 0 && lseek(descriptor, (off_t)size, SEEK_SET) >= 0;
 }
 
 bool os_file_sync(int descriptor) {

@@ -261,9 +261,15 @@ bool os_file_write(int descriptor, const void *data, size_t length) {
     return true;
 }
 
-bool os_file_empty(int descriptor) {
+bool os_file_reserve(G_GNUC_UNUSED int descriptor, G_GNUC_UNUSED uint64_t start,
+                     G_GNUC_UNUSED uint64_t length) {
+    return false;
+}
+
+bool os_file_end_at(int descriptor, uint64_t size) {
     HANDLE file = native_handle(descriptor);
-    return (SetFilePointerEx(file, (LARGE_INTEGER){.QuadPart = 0}, NULL, FILE_BEGIN) && SetEndOfFile(file)) ||
+    return (SetFilePointerEx(file, (LARGE_INTEGER){.QuadPart = (LONGLONG)size}, NULL, FILE_BEGIN) &&
+            SetEndOfFile(file)) ||
            native_fail();
 }
 
