@@ -18,15 +18,15 @@ async function race(job, pair, time) {
   printRow([job, ...best.map((value) => value.toPrecision(3)), `${(best[1] / best[0]).toFixed(2)}×`]);
 }
 
-/** @param {string} file */
-async function raceCalls(file) {
-  const lines = programs.map((program) => [program, ...KINDS.rowtap.line(file).slice(1)]);
+/** @param {string} url */
+async function raceCalls(url) {
+  const lines = programs.map((program) => [program, ...KINDS.rowtap.line(url).slice(1)]);
   /** @param {string[]} line */
-  const start = (line) => median(15, async () => (await connect(line, file)).child.kill('SIGKILL'));
-  await race('Start to tools/list, against Toolbox, ms', [lines[0], KINDS.Toolbox.line(file)], start);
+  const start = (line) => median(15, async () => (await connect(line)).child.kill('SIGKILL'));
+  await race('Start to tools/list, against Toolbox, ms', [lines[0], KINDS.Toolbox.line(url)], start);
   await race('Start to tools/list, ms', lines, start);
   await race('SELECT 1, ms', lines, async (line) => {
-    const { child, call } = await connect(line, file);
+    const { child, call } = await connect(line);
     return median(5000, () => call(KINDS.rowtap.select('SELECT 1'))).finally(() => child.kill());
   });
 }
@@ -35,7 +35,7 @@ printHead(['Job', process.argv[2], 'This build', 'Gain']);
 for (const engine of ENGINE_NAMES) {
   const server = await harness.startEngine(engine);
   await load(server, 'lineitem');
-  if (engine === 'sqlite') await raceCalls(server.file);
+  if (engine === 'sqlite') await raceCalls(server.url);
   for (const output of ['csv', 'parquet'].map((format) => path.join(folder, `lineitem.${format}`)))
     await race(`${engine} to ${path.basename(output)}, s`, programs, async (program) => {
       fs.rmSync(output, { force: true });

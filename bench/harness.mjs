@@ -2,8 +2,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
-/** The test harness starts the servers. It has no types, so it is loaded out of the type checker's sight. */
-export const harness = await import(new URL('../tests/harness/index.mjs', import.meta.url).href);
+/** The tests' modules have no types, so they are loaded out of the type checker's sight. @param {string} file */
+export const importTests = (file) => import(new URL(`../tests/${file}`, import.meta.url).href);
+export const harness = await importTests('harness/index.mjs');
 
 const peers = path.join(harness.root, 'bench/node_modules');
 

@@ -1,7 +1,6 @@
 // 200 clients on loopback, each with its own connection and session, asking SELECT 1 for a few seconds.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import fs from 'node:fs';
 import net from 'node:net';
 import { load } from '../exports/load.mjs';
 import { cpuSeconds, harness, printHead, printRow } from '../harness.mjs';
@@ -108,7 +107,7 @@ printHead([
 let remark = '';
 for (const [name, { line, select }] of Object.entries(KINDS)) {
   const port = await harness.freePort();
-  const child = launch(line(server.file, port), server.file);
+  const child = launch(line(server.url, port));
   child.stdout.resume();
   const clients = [await harness.waitFor(name, () => openClient(port))];
   while (clients.length < CLIENTS) clients.push(await openClient(port));

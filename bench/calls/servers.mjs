@@ -1,25 +1,25 @@
-// The MCP servers under comparison, each on one SQLite file, and the leanest client that will drive them.
+// The MCP servers under comparison, and the leanest client that will drive them.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import path from 'node:path';
 import { dbhubCommand, harness, toolboxProgram } from '../harness.mjs';
 
 /**
  * @typedef {{ name: string, arguments: Record<string, unknown> }} Call
- * @typedef {{ line: (file: string, port?: number) => string[], select: (sql: string) => Call }} Kind
+ * @typedef {{ engine?: string, line: (url: string, port?: number) => string[], select: (sql: string) => Call }} Kind
  */
 
 export const TOKEN = 'a-token-for-the-benchmark';
 export const HELLO = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '1' } };
 
-/** With a port, the command line serves HTTP on loopback. @type {Record<string, Kind>} */
+/** These are compared on SQLite. With a port, the command line serves HTTP on loopback. @type {Record<string, Kind>} */
 export const KINDS = {
   rowtap: {
-    line: (file, port) => [harness.binary, '--conn', `sqlite://${file}`, ...(port ? ['--http', `${port}`] : [])],
+    line: (url, port) => [harness.binary, '--conn', url, ...(port ? ['--http', `${port}`] : [])],
     select: (query) => ({ name: 'run_select_query', arguments: { query, max_rows: 10_000 } }),
   },
   Toolbox: {
-    line: (_, port) => [
+    line: (url, port) => [
+      ...['env', `SQLITE_DATABASE=${new URL(url).pathname}`],
       toolboxProgram,
       '--prebuilt=sqlite',
       '--disable-version-check',
@@ -29,19 +29,21 @@ export const KINDS = {
     select: (sql) => ({ name: 'execute_sql', arguments: { sql } }),
   },
   DBHub: {
-    line: (file, port) => [
+    line: (url, port) => [
       ...dbhubCommand(),
-      `--dsn=sqlite://${file}`,
+      `--dsn=${url}`,
       ...(port ? ['--transport=http', '--host=127.0.0.1', `--port=${port}`] : ['--transport=stdio']),
     ],
     select: (sql) => ({ name: 'execute_sql', arguments: { sql } }),
   },
 };
 
-/** @param {string[]} line @param {string} file */
-export function launch([command, ...args], file) {
-  const env = { PATH: process.env.PATH, SQLITE_DATABASE: file, ROWTAP_TOKEN: TOKEN };
-  const child = spawn(command, args, { cwd: path.dirname(file), env, stdio: ['pipe', 'pipe', 'ignore'] });
+const home = harness.scratchDir();
+
+/** @param {string[]} line */
+export function launch([command, ...args]) {
+  const env = { PATH: process.env.PATH, HOME: home, ROWTAP_TOKEN: TOKEN };
+  const child = spawn(command, args, { cwd: home, env, stdio: ['pipe', 'pipe', 'ignore'] });
   harness.track(child);
   return child;
 }
@@ -49,10 +51,10 @@ export function launch([command, ...args], file) {
 /**
  * A server on stdio, once it has listed its tools. `call` resolves when the reply's last byte is in, with the
  * reply unparsed, so that the client's own work is not timed.
- * @param {string[]} line @param {string} file
+ * @param {string[]} line
  */
-export async function connect(line, file) {
-  const child = launch(line, file);
+export async function connect(line) {
+  const child = launch(line);
   /** @type {Buffer[]} */
   let parts = [];
   /** @type {(reply: Buffer[]) => void} */

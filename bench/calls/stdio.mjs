@@ -1,36 +1,30 @@
-// Start-up, idle memory and small calls on stdio, beside the other MCP servers.
+// Start-up, idle memory and small calls on stdio, beside each other MCP server on an engine that it serves.
 import assert from 'node:assert/strict';
 import { load } from '../exports/load.mjs';
-import { harness, printHead, printRow } from '../harness.mjs';
+import { harness, printHead, printRow, startServer } from '../harness.mjs';
+import { PYTHON_KINDS } from './python_peers.mjs';
 import { connect, KINDS, median, textOf } from './servers.mjs';
 
-const server = await harness.startEngine('sqlite');
-await load(server, 'lineitem');
-
-/** @type {Record<string, number[]>} */
-const figures = {
-  'Start to tools/list, ms': [],
-  'Idle memory, MiB': [],
-  'SELECT 1, ms': [],
-  '10,000 rows by 16 columns, ms': [],
-};
-for (const { line, select } of Object.values(KINDS)) {
-  const command = line(server.file);
-  const start = await median(15, async () => (await connect(command, server.file)).child.kill('SIGKILL'));
-  const { child, call } = await connect(command, server.file);
+/** @param {import('./servers.mjs').Kind} kind @param {string} url */
+async function measure({ line, select }, url) {
+  const start = await median(7, async () => (await connect(line(url))).child.kill('SIGKILL'));
+  const { child, call } = await connect(line(url));
   const idle = harness.usage(child.pid).resident;
   const [one, many] = ['SELECT 1', 'SELECT * FROM lineitem LIMIT 10000'].map(select);
   assert.match(textOf(await call(one)), /1/);
-  assert.equal(textOf(await call(many)).match(/"\d{4}-\d\d-\d\d/g)?.length, 30_000);
-  const row = [start, idle, await median(5000, () => call(one)), await median(21, () => call(many))];
-  Object.values(figures).forEach((values, index) => values.push(row[index]));
-  child.kill();
+  assert.equal(textOf(await call(many)).match(/\d{4}(-\d\d-\d\d|, \d+, \d+\))/g)?.length, 30_000);
+  const figures = [start, idle, await median(500, () => call(one)), await median(11, () => call(many))];
+  child.kill('SIGKILL');
+  return figures;
 }
 
-printHead(['On stdio', ...Object.keys(KINDS), 'Best peer ÷ rowtap']);
-for (const [name, [ours, ...peers]] of Object.entries(figures))
-  printRow([
-    name,
-    ...[ours, ...peers].map((value) => value.toPrecision(3)),
-    `${(Math.min(...peers) / ours).toFixed(1)}×`,
-  ]);
+const { rowtap, ...peers } = { ...KINDS, ...PYTHON_KINDS };
+printHead(['rowtap / peer', 'Start to tools/list, ms', 'Idle memory, MiB', 'SELECT 1, ms', '10,000 rows, ms']);
+for (const [name, peer] of Object.entries(peers)) {
+  const server = await startServer(peer.engine ?? 'sqlite');
+  await load(server, 'lineitem');
+  const [ours, theirs] = [await measure(rowtap, server.url), await measure(peer, server.url)];
+  const cells = ours.map((value, at) => [value, theirs[at]].map((each) => Number(each.toPrecision(3))).join(' / '));
+  printRow([`${name}, on ${server.name}`, ...cells]);
+  await server.kill?.();
+}

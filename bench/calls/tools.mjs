@@ -1,6 +1,5 @@
 // Each tool and each format on a small and a large input, through stdio and, for exports, the command line.
 import { execFileSync } from 'node:child_process';
-import path from 'node:path';
 import { ENGINE_NAMES, load } from '../exports/load.mjs';
 import { harness, printHead, printRow } from '../harness.mjs';
 import { connect, median, textOf } from './servers.mjs';
@@ -33,7 +32,7 @@ const folder = harness.scratchDir();
 const cells = {};
 for (const engine of ENGINE_NAMES) {
   const server = await harness.startEngine(engine);
-  const { child, call } = await connect([harness.binary, '--conn', server.url], path.join(folder, 'none'));
+  const { child, call } = await connect([harness.binary, '--conn', server.url]);
   /** @param {Case[]} cases */
   async function time(cases) {
     for (const [label, name, args] of cases) {

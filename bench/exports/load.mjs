@@ -70,6 +70,7 @@ const ENGINES = {
       ]);
     },
   },
+  duckdb: { types: {}, load: (server, table, file) => server.admin(`COPY ${table} FROM '${file}'`) },
   clickhouse: {
     types: { DATE: 'Date32', TIMESTAMPTZ: "DateTime64(6, 'UTC')" },
     column: (type, nullable) => (nullable ? `Nullable(${type})` : type),
@@ -83,7 +84,8 @@ const ENGINES = {
   },
 };
 
-export const ENGINE_NAMES = Object.keys(ENGINES);
+/** The engines of the exports. */
+export const ENGINE_NAMES = ['postgres', 'sqlite', 'mariadb', 'clickhouse'];
 
 /** @type {Set<string>} */
 const loaded = new Set();
@@ -95,6 +97,7 @@ export async function load(server, table) {
   if (DERIVED[table]) {
     await load(server, 'lineitem');
     await server.admin(DERIVED[table][server.name]);
+    if (server.name === 'postgres') await server.admin(['VACUUM FREEZE ANALYZE', 'CHECKPOINT']);
     return;
   }
   const engine = ENGINES[server.name];

@@ -1,6 +1,6 @@
-"""Export one query with a Python peer: peers.py PEER URL QUERY OUTPUT KEY
+"""Export one query with a Python peer: peers.py PEER[+WRITER] URL QUERY OUTPUT KEY WAY
 
-KEY is an integer column of the result, by which a peer may split its reading. Prints JSON with the wall and CPU
+WAY is empty, `compressed`, or `parts` to split the reading by the integer column KEY. Prints JSON with the wall and CPU
 seconds of the export alone, without imports, and the peak memory.
 """
 
@@ -12,10 +12,15 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
+if TYPE_CHECKING:
+    from pyarrow import RecordBatch
+
 GROUP_ROWS = 100_000
+SCANNERS = {"mariadb": "mysql", "mysql": "mysql", "postgres": "postgres", "sqlite": "sqlite"}
 modules = sys.modules
 
 
@@ -24,17 +29,14 @@ class Job(NamedTuple):
     query: str
     output: str
     key: str
-
-    @property
-    def scheme(self) -> str:
-        return urlsplit(self.url).scheme
+    way: str
 
     @property
     def is_csv(self) -> bool:
         return self.output.endswith(".csv")
 
 
-def write_batches(batches: Iterable[Any], job: Job) -> None:
+def write_batches(batches: Iterable["RecordBatch"], job: Job) -> None:
     """Stream Arrow batches to a file; for Parquet, in groups as large as rowtap's."""
     pa = modules["pyarrow"]
     writer, waiting = None, []
@@ -50,7 +52,7 @@ def write_batches(batches: Iterable[Any], job: Job) -> None:
     writer.close()
 
 
-def write_with_polars(batches: Iterable[Any], job: Job) -> None:
+def write_with_polars(batches: Iterable["RecordBatch"], job: Job) -> None:
     """Hold the whole result, and write it on all cores."""
     frame = modules["polars"].from_arrow(modules["pyarrow"].Table.from_batches(batches), rechunk=False)
     if job.is_csv:
@@ -59,49 +61,56 @@ def write_with_polars(batches: Iterable[Any], job: Job) -> None:
         frame.write_parquet(job.output, compression="snappy", row_group_size=GROUP_ROWS)
 
 
-Write = Callable[[Iterable[Any], Job], None]
+Write = Callable[[Iterable["RecordBatch"], Job], None]
 
 
-def without_extensions(batch: Any) -> Any:
+def without_extensions(batch: "RecordBatch") -> "RecordBatch":
     """The driver marks a decimal's text with an extension type, which the CSV writer refuses."""
     columns = [getattr(column, "storage", column) for column in batch.columns]
     return modules["pyarrow"].record_batch(columns, batch.schema.names)
 
 
-def adbc(module: Any, job: Job, write: Write) -> None:
+def adbc(module: ModuleType, job: Job, write: Write) -> None:
     with module.connect(job.url.replace("sqlite://", "")) as connection, connection.cursor() as cursor:
-        if job.scheme == "sqlite":
+        if job.url.startswith("sqlite:"):
             cursor.adbc_statement.set_options(**{"adbc.sqlite.query.batch_rows": str(GROUP_ROWS)})
         cursor.execute(job.query)
         write(map(without_extensions, cursor.fetch_record_batch()), job)
 
 
-def connectorx(module: Any, job: Job, write: Write) -> None:
-    parts = {"partition_on": job.key, "partition_num": os.process_cpu_count()} if job.key else {}
-    write(module.read_sql(job.url.replace("mariadb://", "mysql://"), job.query, return_type="arrow", **parts).to_batches(), job)
+def connectorx(module: ModuleType, job: Job, write: Write) -> None:
+    parts = {"partition_on": job.key, "partition_num": os.cpu_count()} if job.way == "parts" else {}
+    write(
+        module.read_sql(
+            job.url.replace("mariadb://", "mysql://"), job.query, return_type="arrow", **parts
+        ).to_batches(),
+        job,
+    )
 
 
-def clickhouse_connect(module: Any, job: Job, write: Write) -> None:
-    with module.get_client(dsn=job.url, compress=False).query_arrow_stream(job.query, use_strings=True) as batches:
+def clickhouse_connect(module: ModuleType, job: Job, write: Write) -> None:
+    client = module.get_client(dsn=job.url, compress="zstd" if job.way == "compressed" else False)
+    with client.query_arrow_stream(job.query, use_strings=True) as batches:
         write(batches, job)
 
 
-def open_duckdb(module: Any, job: Job) -> Any:
-    """A session with the job's scanner loaded, which is not timed, as imports are not."""
-    scanner = {"mariadb": "mysql", "postgresql": "postgres"}.get(job.scheme, job.scheme)
-    session = module.connect(config={"autoinstall_known_extensions": False, "preserve_insertion_order": False})
-    folder = Path(import_module(f"duckdb_extension_{scanner}_scanner").__path__[0])
-    session.load_extension(str(next(folder.rglob("*.duckdb_extension"))))
-    return session, scanner
+def load_scanners(module: ModuleType, job: Job) -> None:
+    """This is not timed, as imports are not."""
+    module.execute("SET autoinstall_known_extensions = false; SET preserve_insertion_order = false")
+    for url in job.url.split():
+        folder = Path(import_module(f"duckdb_extension_{SCANNERS[urlsplit(url).scheme]}_scanner").__path__[0])
+        module.load_extension(str(next(folder.rglob("*.duckdb_extension"))))
 
 
-def duckdb(opened: Any, job: Job, _: Write) -> None:
-    session, scanner = opened
-    source = job.url.replace("sqlite://", "").replace("mariadb://", "mysql://")
-    session.execute(f"ATTACH '{source}' AS db (TYPE {scanner}, READ_ONLY); USE db; COPY ({job.query}) TO '{job.output}'")
+def duckdb(module: ModuleType, job: Job, _: Write) -> None:
+    """The job may have several URLs, or none. They become the databases db0, db1 and so on."""
+    for index, url in enumerate(job.url.split()):
+        source = url.replace("sqlite://", "").replace("mariadb://", "mysql://")
+        module.execute(f"ATTACH '{source}' AS db{index} (TYPE {SCANNERS[urlsplit(url).scheme]}, READ_ONLY); USE db0")
+    module.execute(f"COPY ({job.query}) TO '{job.output}'")
 
 
-PEERS: dict[str, Callable[[Any, Job, Write], None]] = {
+PEERS: dict[str, Callable[[ModuleType, Job, Write], None]] = {
     "adbc_driver_postgresql.dbapi": adbc,
     "adbc_driver_sqlite.dbapi": adbc,
     "connectorx": connectorx,
@@ -119,9 +128,10 @@ def main(name: str, job: Job) -> None:
     peer, _, writer = name.partition("+")
     write, imports = WRITERS[writer]
     module = [import_module(each) for each in [*imports, peer]][-1]
-    opened = open_duckdb(module, job) if peer == "duckdb" else module
+    if peer == "duckdb":
+        load_scanners(module, job)
     wall, cpu = time.perf_counter(), time.process_time()
-    PEERS[peer](opened, job, write)
+    PEERS[peer](module, job, write)
     figures = {
         "seconds": time.perf_counter() - wall,
         "cpu": time.process_time() - cpu,

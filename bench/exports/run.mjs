@@ -7,7 +7,7 @@ import { ENGINE_NAMES, load } from './load.mjs';
 import { floor, peersOf, rowtap, throughAdbc } from './runners.mjs';
 import { SHAPES, TABLES } from './shapes.mjs';
 
-const { duckdb, scratchDir } = harness;
+const { duckdb, scratchDir, slowLink, viaPort } = harness;
 
 /** @typedef {import('./runners.mjs').Figures & { bytes?: number, digest?: string }} Outcome */
 
@@ -25,8 +25,10 @@ await duckdb("SET GLOBAL TimeZone = 'UTC'");
 const remarks = new Set();
 const FAR_BEHIND = 1.25;
 
+/** @type {import('./runners.mjs').Runner} */
+const oneReader = (job) => rowtap(job, { args: ['--max-readers=1'] });
 /** @param {string} name */
-const isPeer = (name) => name !== 'rowtap' && name !== 'floor';
+const isPeer = (name) => !['rowtap', 'one reader', 'floor'].includes(name);
 /** @param {Record<string, Outcome>} outcomes */
 const fastestPeer = (outcomes) =>
   Object.entries(outcomes)
@@ -59,7 +61,12 @@ async function race(label, url, shape, format, runners) {
     for (const [name, runner] of Object.entries(runners)) {
       if (round && isPeer(name) && best[name].seconds > FAR_BEHIND * fastestPeer(best)[1].seconds) continue;
       try {
-        const figures = await runner({ url, sql: shape.sql ?? `SELECT * FROM ${shape.table}`, output, key: keyOf(shape) });
+        const figures = await runner({
+          url,
+          sql: shape.sql ?? `SELECT * FROM ${shape.table}`,
+          output,
+          key: keyOf(shape),
+        });
         if (figures.version) remarks.add(`${name} ${figures.version}`);
         if (!best[name] || figures.seconds < best[name].seconds) best[name] = { ...best[name], ...figures };
         if (round === 0 && name !== 'floor') {
@@ -90,6 +97,7 @@ function cells(outcomes) {
     ours.seconds.toPrecision(3),
     `${name ?? ''} ${against(peer)}`,
     against(drained),
+    against(outcomes['one reader']),
     ours.busy?.toFixed(1) ?? '',
     both(({ cpu }) => cpu?.toFixed(2)),
     both(({ peak }) => peak?.toFixed(0)),
@@ -97,21 +105,35 @@ function cells(outcomes) {
   ];
 }
 
-printHead(['Export', 'rowtap, s', 'Fastest peer', 'Floor', 'Cores busy', 'CPU, s', 'Peak MiB', 'File MB']);
+printHead([
+  'Export',
+  'rowtap, s',
+  'Fastest peer',
+  'Floor',
+  'One reader',
+  'Cores busy',
+  'CPU, s',
+  'Peak MiB',
+  'File MB',
+]);
 for (const engine of String(options.engines).split(',')) {
   const server = await startServer(engine === 'adbc' ? 'postgres' : engine);
   for (const name of String(options.shapes).split(',')) {
     const shape = SHAPES[name];
-    if ((shape.engines && !shape.engines.includes(engine)) || (shape.alone && engine === 'adbc')) continue;
+    if ((shape.engines && !shape.engines.includes(engine)) || (engine === 'adbc' && (shape.alone || shape.link)))
+      continue;
     await load(server, shape.table);
+    const link = shape.link && (await slowLink(server.port, shape.link));
+    const url = link ? viaPort(server, link.port).url : server.url;
     /** @type {Outcome | undefined} */
     let drained;
-    for (const format of ['csv', 'parquet']) {
+    for (const format of shape.link ? ['parquet'] : ['csv', 'parquet']) {
       const label = `${engine} ${name} ${format}`;
-      const peers = Object.entries(peersOf(engine, format, keyOf(shape)));
+      const peers = Object.entries(peersOf(engine, format, keyOf(shape), Boolean(link)));
       const others = Object.fromEntries(peers.filter(([peer]) => !shape.alone && peer.match(String(options.peers))));
-      const runners = engine === 'adbc' ? throughAdbc() : { rowtap, ...(!drained && { floor }), ...others };
-      const outcomes = await race(label, server.url, shape, format, runners);
+      const ours = { rowtap, ...(shape.splits && engine !== 'clickhouse' && { 'one reader': oneReader }) };
+      const runners = engine === 'adbc' ? throughAdbc() : { ...ours, ...(!drained && !link && { floor }), ...others };
+      const outcomes = await race(label, url, shape, format, runners);
       outcomes.floor = drained ??= outcomes.floor;
       printRow([label, ...cells(outcomes)]);
       const times = Object.entries(outcomes).filter(([peer]) => isPeer(peer));

@@ -1,6 +1,5 @@
 // rowtap, its peers and the floor, each as a function that does one export and times it.
 import { execFile } from 'node:child_process';
-import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
@@ -20,10 +19,9 @@ const ARROW_PEERS = [
   ...['connectorx==0.4.6', 'polars==2.2.0', 'pyarrow==27.0.0'],
   ...['adbc-driver-postgresql==1.13.0', 'adbc-driver-sqlite==1.13.0', 'clickhouse-connect==1.14.0'],
 ];
-/** The newest release of which PyPI has all three scanners. DuckDB checks that its makers signed them. */
-export const DUCKDB_PEER = ['', 'postgres', 'mysql', 'sqlite'].map(
-  (scanner) => `duckdb${scanner && `-extension-${scanner}-scanner`}==1.5.5`,
-);
+/** DuckDB checks that its makers signed the scanners. @type {(version: string, ...scanners: string[]) => string[]} */
+const duckdbWith = (version, ...scanners) =>
+  ['duckdb', ...scanners.map((scanner) => `duckdb-extension-${scanner}-scanner`)].map((name) => `${name}==${version}`);
 
 /** @type {(command: string, args: string[]) => Promise<string>} */
 export const run = async (command, args) => (await promisify(execFile)(command, args)).stdout;
@@ -36,12 +34,18 @@ async function timeCommand(command, args) {
   return { seconds: (performance.now() - start) / 1000, cpu: cpuSeconds(process.pid, 'children') - before, version };
 }
 
-/** @type {(packages: string[], peer: string, splits?: boolean) => Runner} */
-const python = (packages, peer, splits) => async (job) => {
-  const { python, folder } = fromPypi(...packages);
-  const script = [`PYTHONPATH=${folder}`, python, `${root}/bench/exports/peers.py`];
-  return JSON.parse(await run('env', [...script, peer, job.url, job.sql, job.output, (splits && job.key) || '']));
-};
+/** @type {(packages: string[], peer: string, way?: string) => Runner} */
+const python =
+  (packages, peer, way = '') =>
+  async (job) => {
+    const { python, folder } = fromPypi(...packages);
+    const script = [`PYTHONPATH=${folder}`, python, `${root}/bench/exports/peers.py`];
+    return JSON.parse(await run('env', [...script, peer, job.url, job.sql, job.output, job.key ?? '', way]));
+  };
+
+/** The newest release of which PyPI has all three scanners. */
+export const duckdbWithScanners = python(duckdbWith('1.5.5', 'postgres', 'mysql', 'sqlite'), 'duckdb');
+export const duckdb2 = python(duckdbWith('2.0.0', 'mysql'), 'duckdb');
 
 const idleSeconds = () => os.cpus().reduce((sum, { times }) => sum + times.idle, 0) / 1000;
 
@@ -60,47 +64,60 @@ export async function rowtap({ url, sql, output }, options) {
   return figures;
 }
 
-/** rowtap and pyarrow, both through the same file of PostgreSQL's ADBC driver. @returns {Record<string, Runner>} */
-export function throughAdbc() {
-  const library = `${fromPypi(...ARROW_PEERS).folder}/adbc_driver_postgresql/libadbc_driver_postgresql.so`;
-  return {
-    rowtap: (job) => rowtap({ ...job, url: `adbc://${library}?uri=${encodeURIComponent(job.url)}` }),
-    pyarrow: python(ARROW_PEERS, 'adbc_driver_postgresql.dbapi+pyarrow'),
-  };
-}
+/** A PostgreSQL server, through Apache's ADBC driver. @param {string} url */
+export const adbcUrl = (url) =>
+  `adbc://${fromPypi(...ARROW_PEERS).folder}/adbc_driver_postgresql/libadbc_driver_postgresql.so?uri=${encodeURIComponent(url)}`;
+
+/** rowtap and pyarrow, both through the same file of that driver. @returns {Record<string, Runner>} */
+export const throughAdbc = () => ({
+  rowtap: (job) => rowtap({ ...job, url: adbcUrl(job.url) }),
+  pyarrow: python(ARROW_PEERS, 'adbc_driver_postgresql.dbapi+pyarrow'),
+});
 
 /** @type {Runner} */
 export const floor = async ({ url, sql }) => ({
   seconds: Number(await run(path.join(path.dirname(binary), 'drain'), [url, sql])),
 });
 
-/** The server's own output, saved as it comes. @type {Runner} */
-function curl({ url, sql, output }) {
+/** The server's own output, saved as it comes. @type {(job: Job, ...options: string[]) => Promise<Figures>} */
+function curl({ url, sql, output }, ...options) {
   const format = output.endsWith('.csv')
     ? "CSVWithNames SETTINGS format_csv_null_representation = ''"
     : "Parquet SETTINGS output_format_parquet_compression_method = 'snappy'";
-  return timeCommand('curl', [...curlArguments(url), '--data-binary', `${sql} FORMAT ${format}`, '-o', output]);
+  return timeCommand('curl', [
+    ...curlArguments(url),
+    ...options,
+    '--data-binary',
+    `${sql} FORMAT ${format}`,
+    '-o',
+    output,
+  ]);
 }
 
 /** @type {Runner} */
 const psql = ({ url, sql, output }) =>
   timeCommand('psql', [url, '-qc', `\\copy (${sql.replaceAll('\n', ' ')}) TO '${output}' CSV HEADER`]);
 
-/** A peer that gives Arrow, with each writer. @type {(name: string, peer: string, splits?: boolean) => Record<string, Runner>} */
-const withWriters = (name, peer, splits) =>
+/** A peer that gives Arrow, with each writer. @type {(name: string, peer: string, way?: string) => Record<string, Runner>} */
+const withWriters = (name, peer, way = '') =>
   Object.fromEntries(
-    ['pyarrow', 'polars'].map((writer) => [`${name} with ${writer}`, python(ARROW_PEERS, `${peer}+${writer}`, splits)]),
+    ['pyarrow', 'polars'].map((writer) => [`${name} with ${writer}`, python(ARROW_PEERS, `${peer}+${writer}`, way)]),
   );
 
-/** Every set-up of every peer. @type {(engine: string, format: string, key?: string) => Record<string, Runner>} */
-export function peersOf(engine, format, key) {
-  if (engine === 'clickhouse') return { curl, ...withWriters('clickhouse-connect', 'clickhouse_connect') };
+/** Every set-up of every peer. @type {(engine: string, format: string, key?: string, isFar?: boolean) => Record<string, Runner>} */
+export function peersOf(engine, format, key, isFar) {
+  if (engine === 'clickhouse')
+    return {
+      curl: isFar ? (job) => curl(job, '--compressed', '-H', 'Accept-Encoding: zstd') : curl,
+      ...withWriters('clickhouse-connect', 'clickhouse_connect', isFar ? 'compressed' : ''),
+    };
   const driver = { postgres: 'postgresql', sqlite: 'sqlite' }[engine];
   return {
-    DuckDB: python(DUCKDB_PEER, 'duckdb'),
+    DuckDB: duckdbWithScanners,
+    ...(engine === 'mariadb' && { 'DuckDB 2': duckdb2 }),
     ...(engine === 'postgres' && format === 'csv' && { psql }),
     ...(driver && withWriters('ADBC', `adbc_driver_${driver}.dbapi`)),
     ...withWriters('ConnectorX', 'connectorx'),
-    ...(key && withWriters('ConnectorX in parts', 'connectorx', true)),
+    ...(key && withWriters('ConnectorX in parts', 'connectorx', 'parts')),
   };
 }

@@ -1,10 +1,14 @@
-/* serial URL SQL FILE: exports, and prints the CPU seconds of the whole process, of its ordered commits, and
- * under locks. The linker sends the library's calls of the wrapped functions here. */
+/* serial URL SQL FILE: exports, and prints four figures of CPU time: the whole process's, the ordered
+ * commits' (with writing), that under locks, and what the tasks that commits share out would take on 8 cores.
+ * The linker sends the library's calls of the wrapped functions here. */
+#include "base/workers.h"
 #include "export/export.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
 #include <time.h>
+
+#define CORES 8
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 #define WRAPPED(name, ...) \
@@ -13,7 +17,7 @@
     void __wrap_##name(__VA_ARGS__)
 
 static const Format *format;
-static atomic_llong committing, locked; /* nanoseconds */
+static atomic_llong committing, locked, awaited; /* nanoseconds */
 static _Thread_local long long shared_out, locked_at;
 static _Thread_local int locks_held;
 
@@ -25,10 +29,10 @@ static long long read_clock(clockid_t clock) {
 
 static void note_lock(int change) {
     if (locks_held == 0)
-        locked_at = read_clock(CLOCK_MONOTONIC);
+        locked_at = read_clock(CLOCK_THREAD_CPUTIME_ID);
     locks_held += change;
     if (locks_held == 0)
-        locked += read_clock(CLOCK_MONOTONIC) - locked_at;
+        locked += read_clock(CLOCK_THREAD_CPUTIME_ID) - locked_at;
 }
 
 WRAPPED(g_mutex_lock, GMutex *mutex) {
@@ -47,19 +51,29 @@ WRAPPED(g_cond_wait, GCond *condition, GMutex *mutex) {
     note_lock(1);
 }
 
-/* With enough cores, a set of tasks takes as long as its longest. */
-WRAPPED(workers_for_each, size_t count, void (*task)(void *data, size_t index), void *data) {
-    long long longest = 0;
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+
+/* These two take the place of base/workers.c, to play a machine with more cores. */
+unsigned workers_count(void) {
+    return CORES;
+}
+
+/* Each task goes to the lane that would be free first, and the set takes as long as the busiest lane. */
+void workers_for_each(size_t count, WorkerTask *task, void *data) {
+    long long lanes[WORKERS_LANES] = {0}, busiest = 0;
     for (size_t i = 0; i < count; i++) {
+        size_t lane = 0;
+        for (size_t other = 1; other < WORKERS_LANES; other++)
+            lane = lanes[other] < lanes[lane] ? other : lane;
         long long start = read_clock(CLOCK_THREAD_CPUTIME_ID);
-        task(data, i);
+        task(data, i, lane);
         long long taken = read_clock(CLOCK_THREAD_CPUTIME_ID) - start;
         shared_out += taken;
-        longest = MAX(longest, taken);
+        lanes[lane] += taken;
+        busiest = MAX(busiest, lanes[lane]);
     }
-    shared_out -= longest;
+    awaited += busiest;
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 
 static bool timed_commit(Writer *writer, Piece *piece, GError **error) {
     long long start = read_clock(CLOCK_THREAD_CPUTIME_ID) - shared_out;
@@ -75,8 +89,11 @@ int main(int count, char **arguments) {
     g_auto(Access) access = access_begin(NULL, NULL);
     SourceSetting setting = {"bench", .url = arguments[1]};
     g_autoptr(Source) source = source_new(&setting, (ConnectionBudget){.max_connections = 8}, &error);
-    ExportRequest request = {source, {.text = arguments[2], .length = strlen(arguments[2])},
-                             .group_rows = 100000, .path = arguments[3], .access = &access};
+    ExportRequest request = {source,
+                             {.text = arguments[2], .length = strlen(arguments[2])},
+                             .group_rows = 100000,
+                             .path = arguments[3],
+                             .access = &access};
     format = source ? format_choose(request.path, NULL, NULL, &request.compression, &error) : NULL;
     Format timed = format ? *format : (Format){0};
     timed.commit = timed_commit;
@@ -85,7 +102,7 @@ int main(int count, char **arguments) {
     if (error)
         g_printerr("%s\n", error->message);
     else
-        printf("%f %f %f\n", (double)read_clock(CLOCK_PROCESS_CPUTIME_ID) / 1e9, (double)committing / 1e9,
-               (double)locked / 1e9);
+        printf("%f %f %f %f\n", (double)read_clock(CLOCK_PROCESS_CPUTIME_ID) / 1e9, (double)committing / 1e9,
+               (double)locked / 1e9, (double)awaited / 1e9);
     return error != NULL;
 }

@@ -4,7 +4,7 @@
  * @typedef {[name: string, type: string, value?: string]} Column  The type and the value are DuckDB's SQL.
  * @typedef {{ rows: number, columns: Column[], nullable?: boolean, key?: string }} Table  `key` is MariaDB's.
  * @typedef {{ table: string, sql?: string, columns?: Column[], engines?: string[], alone?: boolean,
- *   rounds?: number }} Shape
+ *   splits?: boolean, link?: { milliseconds?: number, megabits?: number }, rounds?: number }} Shape
  */
 
 /** @type {(type: string, names: string) => Column[]} */
@@ -75,6 +75,9 @@ export const TABLES = {
   wide: { rows: 40_000, columns: mixed(500, (value) => value) },
 };
 
+const YEARS = [1992, 1993, 1994, 1995, 1996, 1997, 1998];
+const QUARTER = 'SELECT * FROM lineitem LIMIT 500000';
+
 /** Tables made inside the engine, from lineitem. @type {Record<string, Record<string, string>>} */
 export const DERIVED = {
   nested: {
@@ -84,13 +87,30 @@ export const DERIVED = {
                  [l_partkey, l_suppkey, l_linenumber] AS ids, splitByChar(' ', l_comment) AS words,
                  map(l_shipmode, l_partkey) AS modes FROM lineitem LIMIT 1000000`,
   },
+  partitioned: {
+    postgres: `CREATE TABLE partitioned (LIKE lineitem) PARTITION BY RANGE (l_shipdate);
+      ${YEARS.map((year) => `CREATE TABLE y${year} PARTITION OF partitioned FOR VALUES FROM ('${year}-01-01') TO ('${year + 1}-01-01');`).join('')}
+      INSERT INTO partitioned SELECT * FROM lineitem`,
+  },
+  shipped: { postgres: "CREATE VIEW shipped AS SELECT * FROM lineitem WHERE l_shipmode <> 'FOB'" },
+  quarter: {
+    postgres: `CREATE TABLE quarter AS ${QUARTER}`,
+    mariadb: `CREATE TABLE quarter (PRIMARY KEY (${TABLES.lineitem.key})) ${QUARTER}`,
+    clickhouse: `CREATE TABLE quarter ENGINE = MergeTree ORDER BY tuple() AS ${QUARTER}`,
+  },
 };
 
 const lineitem = TABLES.lineitem.columns;
 
-/** `columns` are those that the outputs are compared by; `alone` runs no peer. @type {Record<string, Shape>} */
+/** @type {(table: string) => Shape} */
+const derived = (table) => ({ table, engines: Object.keys(DERIVED[table]), columns: lineitem, splits: true });
+
+/**
+ * `columns` are those that the outputs are compared by; `alone` runs no peer; `splits` also runs one reader.
+ * @type {Record<string, Shape>}
+ */
 export const SHAPES = {
-  lineitem: { table: 'lineitem', rounds: 3 },
+  lineitem: { table: 'lineitem', rounds: 3, splits: true },
   floats: { table: 'readings' },
   nulls: { table: 'sparse' },
   text: { table: 'letters' },
@@ -104,6 +124,16 @@ export const SHAPES = {
           JOIN (SELECT DISTINCT l_shipmode FROM lineitem) b ON a.l_shipmode = b.l_shipmode
           WHERE a.l_linenumber <= 2 ORDER BY a.l_extendedprice`,
   },
+  partitioned: derived('partitioned'),
+  view: derived('shipped'),
+  computed: {
+    ...derived('shipped'),
+    sql: `SELECT *, l_extendedprice * (1 - l_discount) AS net, upper(l_comment) AS loud FROM lineitem`,
+    columns: [...lineitem, ['net', 'DECIMAL(19,4)'], ['loud', 'VARCHAR']],
+  },
+  '20-ms': { ...derived('quarter'), link: { milliseconds: 20 } },
+  '150-ms': { ...derived('quarter'), link: { milliseconds: 150 } },
+  '100-mbit': { ...derived('quarter'), link: { milliseconds: 2, megabits: 100 } },
   '10-rows': { table: 'lineitem', rounds: 3, sql: 'SELECT * FROM lineitem WHERE l_orderkey < 100 LIMIT 10' },
   '20m-rows': { table: 'lineitem', alone: true, sql: Array(10).fill('SELECT * FROM lineitem').join(' UNION ALL ') },
 };
