@@ -1,6 +1,6 @@
 // Start-up, idle memory and small calls on stdio, beside each other MCP server on an engine that it serves.
 import assert from 'node:assert/strict';
-import { load } from '../exports/load.mjs';
+import { csvOf, load } from '../exports/load.mjs';
 import { harness, printHead, printRow, startServer } from '../harness.mjs';
 import { PYTHON_KINDS } from './python_peers.mjs';
 import { connect, KINDS, median, textOf } from './servers.mjs';
@@ -18,11 +18,23 @@ async function measure({ line, select }, url) {
   return figures;
 }
 
+/** DuckDB's file is of a version that its peer can read. @param {string} name */
+async function withLineitem(name) {
+  if (name === 'duckdb') {
+    const file = `${harness.scratchDir()}/bench.duckdb`;
+    await harness.duckdb(`ATTACH '${file}' (STORAGE_VERSION 'v1.2.0');
+      CREATE TABLE bench.lineitem AS FROM '${await csvOf('lineitem')}'; DETACH bench`);
+    return { name, url: `duckdb://${file}` };
+  }
+  const server = await startServer(name);
+  await load(server, 'lineitem');
+  return server;
+}
+
 const { rowtap, ...peers } = { ...KINDS, ...PYTHON_KINDS };
 printHead(['rowtap / peer', 'Start to tools/list, ms', 'Idle memory, MiB', 'SELECT 1, ms', '10,000 rows, ms']);
 for (const [name, peer] of Object.entries(peers)) {
-  const server = await startServer(peer.engine ?? 'sqlite');
-  await load(server, 'lineitem');
+  const server = await withLineitem(peer.engine ?? 'sqlite');
   const [ours, theirs] = [await measure(rowtap, server.url), await measure(peer, server.url)];
   const cells = ours.map((value, at) => [value, theirs[at]].map((each) => Number(each.toPrecision(3))).join(' / '));
   printRow([`${name}, on ${server.name}`, ...cells]);

@@ -70,7 +70,6 @@ const ENGINES = {
       ]);
     },
   },
-  duckdb: { types: {}, load: (server, table, file) => server.admin(`COPY ${table} FROM '${file}'`) },
   clickhouse: {
     types: { DATE: 'Date32', TIMESTAMPTZ: "DateTime64(6, 'UTC')" },
     column: (type, nullable) => (nullable ? `Nullable(${type})` : type),
@@ -84,8 +83,7 @@ const ENGINES = {
   },
 };
 
-/** The engines of the exports. */
-export const ENGINE_NAMES = ['postgres', 'sqlite', 'mariadb', 'clickhouse'];
+export const ENGINE_NAMES = Object.keys(ENGINES);
 
 /** @type {Set<string>} */
 const loaded = new Set();
