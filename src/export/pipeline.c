@@ -215,6 +215,8 @@ static void deal_ranges(Pipeline *pipeline) {
 }
 
 static void set_taking(Pipeline *pipeline, PipelineReader *reader, bool takes_ranges) {
+    if (takes_ranges && !reader->takes_ranges)
+        pipeline->next_turn = reader->index;
     pipeline->takers += (size_t)takes_ranges - (size_t)reader->takes_ranges;
     reader->takes_ranges = takes_ranges;
     deal_ranges(pipeline);

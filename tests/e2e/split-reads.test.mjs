@@ -5,6 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import pg from 'pg';
 import { assertExportsFail, duckdb, selectEngines, startEngine, startRaw, waitFor } from '../harness/index.mjs';
+import { rangeReaders, waitingForReaders } from '../harness/splits.mjs';
 
 const ROWS = 30000;
 const start = (t, source, readers) => startRaw(t, { source, args: [`--max-readers=${readers}`] });
@@ -34,15 +35,15 @@ if ((await selectEngines('postgres')).length)
       `ALTER DATABASE ${new URL(server.url).pathname.slice(1)} SET log_statement = 'all'`,
       `ALTER DATABASE ${new URL(server.url).pathname.slice(1)} SET max_parallel_workers_per_gather = 0`,
     ]);
-    const [single, several] = [await start(t, server, 1), await start(t, server, 3)];
+    const relayed = await waitingForReaders(server);
+    const [single, several] = [await start(t, server, 1), await start(t, relayed, 3)];
 
-    /** How many of the server's processes shared a snapshot while `work` ran; 0 if it read no ranges. */
+    /** How many of the server's processes read ranges while `work` ran. */
     async function readers(work) {
       const log = path.join(server.dir, 'server.log');
       const { size } = fs.statSync(log);
       await work();
-      const lines = fs.readFileSync(log).subarray(size).toString();
-      return lines.includes('ctid >=') ? lines.split('SET TRANSACTION SNAPSHOT').length : 0;
+      return rangeReaders(fs.readFileSync(log).subarray(size).toString());
     }
 
     await t.test('plain scans are split', async () => {
@@ -66,7 +67,7 @@ if ((await selectEngines('postgres')).length)
          FROM generate_series(1, 24000) n, repeat('x', 300) pad, LATERAL (SELECT ${pick(moments)} m, ${pick(floats)} f) v`,
       ]);
       for (const zone of ['UTC', 'Asia/Kathmandu']) {
-        const url = `${server.url}?options=-cTimeZone%3D${zone}`;
+        const url = `${relayed}&options=-cTimeZone%3D${zone}`;
         const pair = [await start(t, url, 1), await start(t, url, 2)];
         for (const extension of ['csv', 'parquet', 'jsonl'])
           assert.equal(await readers(() => assertSameFile(...pair, 'TABLE packed', extension)), 2);
@@ -75,8 +76,6 @@ if ((await selectEngines('postgres')).length)
 
     await t.test('all else has one reader', async () => {
       const queries = [
-        'TABLE parent',
-        'TABLE same',
         'SELECT n FROM big WHERE n < 50',
         "SELECT n FROM big WHERE at > 'now'",
       ];
@@ -127,10 +126,10 @@ if ((await selectEngines('postgres')).length)
     });
 
     await t.test('a session with other settings does not join', async () => {
-      const older = await start(t, server, 3);
+      const older = await start(t, relayed, 2);
       await older.select('SELECT 1');
       await server.admin("ALTER ROLE postgres SET timezone = 'Asia/Seoul'");
-      assert.equal(await readers(() => assertSameFile(single, older, 'TABLE big')), 0);
+      assert.equal(await readers(() => assertSameFile(single, older, 'TABLE big')), 1);
     });
   });
 

@@ -13,7 +13,8 @@ uint64_t split_rule_least_bytes(const Connection *connection, unsigned extra_rou
     return MAX(LEAST_RANGES * SPLIT_RANGE_BYTES, (uint64_t)(seconds_lost / SHARE_SAVED * USUAL_BYTES_A_SECOND));
 }
 
-size_t split_rule_ranges_ahead(const Connection *connection) {
-    double on_their_way = connection->round_trip_seconds * MOST_BYTES_A_SECOND / SPLIT_RANGE_BYTES;
+size_t split_rule_ranges_ahead(const Connection *connection, double work_share) {
+    double on_their_way =
+        connection->round_trip_seconds * MOST_BYTES_A_SECOND / SPLIT_RANGE_BYTES / CLAMP(work_share, 0.1, 1);
     return MIN(2 + (size_t)on_their_way, MOST_RANGES_AHEAD);
 }

@@ -7,5 +7,6 @@
  * later than the plain query's. */
 uint64_t split_rule_least_bytes(const Connection *connection, unsigned extra_round_trips);
 
-/* How many ranges a reader must have asked for, so that the server never waits for the next request. */
-size_t split_rule_ranges_ahead(const Connection *connection);
+/* How many ranges a reader must have asked for, so that the server never waits for the next request.
+ * `work_share` is 1 where all of a range's rows and columns are sent, and less where that takes less time. */
+size_t split_rule_ranges_ahead(const Connection *connection, double work_share);

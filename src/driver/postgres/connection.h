@@ -14,7 +14,10 @@ typedef struct {
     GPtrArray *lacking;           /* the names of settings that the server has refused */
     bool has_server_limits;       /* server_limits.c has added its settings */
     bool needs_timeout;           /* the login has no statement_timeout of its own */
-    bool is_busy;                 /* the server has yet to finish what was sent */
+    unsigned unfinished;          /* exchanges that were sent, and that the server has yet to finish */
+    gint64 asked_at;              /* when an idle server was sent one, until its first reply; else 0 */
+    bool owes_rollback_reply;     /* exchange_end_transaction has not waited for it */
+    unsigned gate_failures;       /* see split/gate.c */
     char failure[sizeof "42P01"]; /* the SQLSTATE that the last statement ended in, else empty */
     bool is_in_transaction;       /* as the server said when it last finished */
     bool keeps_transaction;       /* a split read holds it open across queries */

@@ -6,13 +6,13 @@
 #include "driver/postgres/decode.h"
 #include "driver/postgres/exchange.h"
 
-PostgresCursor *postgres_make_cursor(PostgresConnection *connection, GArray *columns,
+PostgresCursor *postgres_make_cursor(PostgresConnection *connection, const TypeTable *known, GArray *columns,
                                      const Statement *statement) {
     g_autofree const PostgresType **types = g_new(const PostgresType *, columns->len);
     g_autoptr(Schema) schema = schema_new(columns->len);
     for (guint i = 0; i < columns->len; i++) {
         const ColumnDescription *column = &g_array_index(columns, ColumnDescription, i);
-        types[i] = type_table_find(connection->types, column->type);
+        types[i] = type_table_find(known, column->type);
         if (!types[i])
             return NULL;
         schema->fields[i].name = g_strdup(column->name);
@@ -39,7 +39,7 @@ static Rows *ask_about_type(void *data, const char *sql, GError **error) {
     return postgres_ask(lookup->connection, sql, lookup->cancel, error);
 }
 
-static bool learn_types(PostgresConnection *connection, const GArray *columns, Cancel *cancel,
+bool postgres_learn_types(PostgresConnection *connection, const GArray *columns, Cancel *cancel,
                         GError **error) {
     TypeLookup lookup = {connection, cancel};
     for (guint i = 0; i < columns->len; i++)
@@ -54,16 +54,16 @@ static bool learn_types(PostgresConnection *connection, const GArray *columns, C
 Cursor *postgres_query(Connection *base, const Query *query, GError **error) {
     PostgresConnection *connection = (PostgresConnection *)base;
     for (;;) {
-        g_autoptr(GArray) columns = exchange_start(connection, query, NULL, error);
+        g_autoptr(GArray) columns = exchange_start(connection, query, error);
         if (!columns) {
             exchange_stop(connection);
             return NULL;
         }
-        PostgresCursor *cursor = postgres_make_cursor(connection, columns, query->statement);
+        PostgresCursor *cursor = postgres_make_cursor(connection, connection->types, columns, query->statement);
         if (cursor)
             return &cursor->base;
         if (!exchange_abandon(connection, query->cancel, error) ||
-            !learn_types(connection, columns, query->cancel, error))
+            !postgres_learn_types(connection, columns, query->cancel, error))
             return NULL;
     }
 }
@@ -99,14 +99,15 @@ Fetch postgres_fetch(Cursor *base, Batch *batch, GError **error) {
     if (state != DECODE_ENDED)
         return state == DECODE_FAILED ? FETCH_FAILED : FETCH_MORE;
     Statement statement = postgres_statement(connection, cursor->text);
-    bool is_whole = exchange_finish(connection, &statement, error) &&
-                    (!cursor->split || cursor->check_split(cursor->split, connection, error));
+    cursor->has_ended = (cursor->is_followed ? exchange_end_rows : exchange_finish)(connection, &statement, error);
+    bool is_whole = cursor->has_ended && (!cursor->split || cursor->check_split(cursor->split, connection, error));
     return is_whole ? FETCH_END : FETCH_FAILED;
 }
 
 void postgres_close(Cursor *base) {
     PostgresCursor *cursor = (PostgresCursor *)base;
-    exchange_stop(cursor->connection);
+    if (!cursor->has_ended)
+        exchange_stop(cursor->connection);
     schema_free(base->schema);
     g_array_unref(cursor->columns);
     g_free(cursor->types);
@@ -114,9 +115,8 @@ void postgres_close(Cursor *base) {
     g_free(cursor);
 }
 
-Rows *postgres_ask(PostgresConnection *connection, const char *sql, Cancel *cancel, GError **error) {
-    Statement statement = postgres_statement(connection, sql);
-    Cursor *cursor = postgres_query(&connection->base, &(Query){&statement, .cancel = cancel}, error);
+/* Closes the cursor, which may be NULL. */
+static Rows *collect(Cursor *cursor, GError **error) {
     if (!cursor)
         return NULL;
     Rows *rows = rows_new();
@@ -124,4 +124,34 @@ Rows *postgres_ask(PostgresConnection *connection, const char *sql, Cancel *canc
         g_clear_pointer(&rows, rows_free);
     postgres_close(cursor);
     return rows;
+}
+
+Rows *postgres_ask(PostgresConnection *connection, const char *sql, Cancel *cancel, GError **error) {
+    Statement statement = postgres_statement(connection, sql);
+    return collect(postgres_query(&connection->base, &(Query){&statement, .cancel = cancel}, error), error);
+}
+
+bool postgres_add_question(PostgresConnection *connection, const char *sql, const Statement *bound) {
+    Statement statement = postgres_statement_like(connection, sql, bound);
+    return message_add_query(&connection->wire.out, &statement, connection->charset, NULL, NULL, 0, NULL);
+}
+
+bool postgres_add_question_on(PostgresConnection *connection, const char *sql, const char *text) {
+    const Parameter *value = &(Parameter){.kind = PARAMETER_TEXT, .text = text, .length = strlen(text)};
+    return postgres_add_question(connection, sql, &(Statement){.parameters = &value, .parameter_count = 1});
+}
+
+Rows *postgres_take_answer(PostgresConnection *connection, GError **error) {
+    Statement statement = postgres_statement(connection, "");
+    g_autoptr(GArray) columns = exchange_await_columns(connection, &statement, error);
+    if (!columns)
+        return NULL;
+    PostgresCursor *cursor = postgres_make_cursor(connection, connection->types, columns, &statement);
+    if (!cursor) {
+        connection->base.is_broken = true;
+        message_refuse(error);
+        return NULL;
+    }
+    cursor->is_followed = true;
+    return collect(&cursor->base, error);
 }

@@ -1,5 +1,6 @@
 /* Makes one round trip to the server. BEGIN, the settings, the statement and ROLLBACK go out together before
- * one Sync, so if any of them fails the server skips the rest: the statement cannot run unguarded. */
+ * one Sync, so if any of them fails the server skips the rest: the statement cannot run unguarded. Only in a
+ * transaction that is known to have begun may several exchanges be under way. */
 #include "driver/postgres/exchange.h"
 
 #include "driver/postgres/settings.h"
@@ -26,8 +27,8 @@ static void add_setting(PostgresConnection *connection, const char *command) {
 void exchange_add_begin(PostgresConnection *connection, const char *command, Cancel *cancel) {
     Buffer *out = &connection->wire.out;
     message_add_command(out, command);
-    /* The reply to BEGIN is the sign of life: the statement itself may wait long for a lock. */
-    if (connection->base.seconds_to_answer > 0)
+    /* The reply to BEGIN is the sign of life, and shows the distance: the statement may wait long for a lock. */
+    if (connection->base.seconds_to_answer > 0 || connection->base.round_trip_seconds == 0)
         message_add_flush(out);
     for (guint i = 0; i < connection->settings->len; i++)
         add_setting(connection, connection->settings->pdata[i]);
@@ -41,11 +42,11 @@ void exchange_add_begin(PostgresConnection *connection, const char *command, Can
     }
 }
 
-static bool send_with_sync(PostgresConnection *connection, GError **error) {
-    message_add_sync(&connection->wire.out);
-    connection->is_busy = wire_send(&connection->wire, error);
-    connection->base.is_broken |= !connection->is_busy;
-    return connection->is_busy;
+static void measure_round_trip(PostgresConnection *connection) {
+    double seconds = (double)MAX(g_get_monotonic_time() - connection->asked_at, 1) / G_USEC_PER_SEC;
+    if (connection->base.round_trip_seconds == 0 || seconds < connection->base.round_trip_seconds)
+        connection->base.round_trip_seconds = seconds;
+    connection->asked_at = 0;
 }
 
 static bool receive(PostgresConnection *connection, Message *message, GError **error) {
@@ -53,10 +54,12 @@ static bool receive(PostgresConnection *connection, Message *message, GError **e
         connection->base.is_broken |= !cancel_is_tripped(connection->wire.cancel);
         return false;
     }
+    if (connection->asked_at)
+        measure_round_trip(connection);
     if (message->type == MESSAGE_ERROR)
         g_strlcpy(connection->failure, message_error_field(message, 'C') ?: "?", sizeof connection->failure);
     if (message->type == MESSAGE_READY) {
-        connection->is_busy = false;
+        connection->unfinished -= connection->unfinished > 0;
         connection->is_in_transaction = message->length != 1 || message->data[0] != 'I';
     }
     return true;
@@ -84,16 +87,50 @@ static bool check_progress(PostgresConnection *connection, const Message *messag
     return false;
 }
 
-bool exchange_finish(PostgresConnection *connection, const Statement *statement, GError **error) {
+bool exchange_end_rows(PostgresConnection *connection, const Statement *statement, GError **error) {
     Message message;
-    while (connection->is_busy)
-        if (!receive(connection, &message, error) || !check_progress(connection, &message, statement, error))
+    return receive(connection, &message, error) && check_progress(connection, &message, statement, error);
+}
+
+bool exchange_finish(PostgresConnection *connection, const Statement *statement, GError **error) {
+    for (unsigned before = connection->unfinished; before && connection->unfinished == before;)
+        if (!exchange_end_rows(connection, statement, error))
             return false;
     return true;
 }
 
+/* A pooler may hand the server to another client at that reply, so nothing is sent before it. Being old, it is
+ * no sign of life. */
+static bool take_rollback_reply(PostgresConnection *connection, GError **error) {
+    double seconds_to_answer = connection->base.seconds_to_answer;
+    connection->owes_rollback_reply = false;
+    connection->unfinished = 1;
+    bool is_taken = exchange_finish(connection, &(Statement){.text = ""}, error);
+    connection->base.seconds_to_answer = seconds_to_answer;
+    return is_taken;
+}
+
+bool exchange_dispatch(PostgresConnection *connection, Cancel *cancel, GError **error) {
+    connection->wire.cancel = cancel;
+    message_add_sync(&connection->wire.out);
+    bool is_sent = !connection->owes_rollback_reply || take_rollback_reply(connection, error);
+    if (!connection->unfinished) {
+        *connection->failure = '\0';
+        connection->wire.received = 0;
+        connection->asked_at = g_get_monotonic_time();
+    }
+    is_sent = is_sent && wire_send(&connection->wire, error);
+    connection->unfinished += is_sent;
+    connection->base.is_broken |= !is_sent;
+    return is_sent;
+}
+
+void exchange_discard(PostgresConnection *connection) {
+    connection->wire.out.length = connection->wire.due;
+}
+
 static bool is_idle(const PostgresConnection *connection) {
-    return !connection->is_busy && (!connection->is_in_transaction || connection->keeps_transaction);
+    return !connection->unfinished && (!connection->is_in_transaction || connection->keeps_transaction);
 }
 
 /* Discards the server's replies for at most `seconds`. After an error the server skips the ROLLBACK that was
@@ -103,10 +140,9 @@ static void drain(PostgresConnection *connection, Cancel *cancel, double seconds
     cancel_after(patience, seconds, "The server is still busy.");
     Message message;
     while (!is_idle(connection) && !connection->base.is_broken) {
-        if (!connection->is_busy) {
-            connection->wire.cancel = cancel;
+        if (!connection->unfinished) {
             message_add_command(&connection->wire.out, "ROLLBACK");
-            if (!send_with_sync(connection, NULL))
+            if (!exchange_dispatch(connection, cancel, NULL))
                 break;
         }
         connection->wire.cancel = patience;
@@ -122,7 +158,7 @@ static void drain(PostgresConnection *connection, Cancel *cancel, double seconds
 static void make_idle(PostgresConnection *connection, Cancel *cancel, bool may_cancel) {
     drain(connection, cancel, GRACE_SECONDS);
     while (!is_idle(connection) && !cancel_is_tripped(cancel)) {
-        if (may_cancel && connection->is_busy && !*connection->failure && !connection->wire.is_silent)
+        if (may_cancel && connection->unfinished && !*connection->failure && !connection->wire.is_silent)
             wire_request_cancel(&connection->wire);
         if (connection->base.is_broken)
             break;
@@ -137,6 +173,23 @@ void exchange_stop(PostgresConnection *connection) {
     cancel_after(deadline, STOP_SECONDS, "The server is still busy.");
     make_idle(connection, deadline, true);
     connection->base.is_broken |= !is_idle(connection);
+    connection->wire.cancel = NULL;
+}
+
+void exchange_end_transaction(PostgresConnection *connection) {
+    connection->keeps_transaction = false;
+    if (connection->unfinished || is_idle(connection) || connection->base.is_broken ||
+        connection->base.round_trip_seconds < GRACE_SECONDS) {
+        exchange_stop(connection);
+        return;
+    }
+    g_autoptr(Cancel) never = cancel_new(NULL);
+    message_add_command(&connection->wire.out, "ROLLBACK");
+    connection->owes_rollback_reply = exchange_dispatch(connection, never, NULL);
+    connection->base.is_broken |= connection->wire.due > 0;
+    connection->unfinished = 0;
+    connection->asked_at = 0;
+    connection->is_in_transaction = false;
     connection->wire.cancel = NULL;
 }
 
@@ -194,9 +247,7 @@ static bool give_up_setting(PostgresConnection *connection, const Message *messa
 }
 
 static bool send_query(PostgresConnection *connection, const Query *query, const uint32_t *types,
-                       const GByteArray *binary, GError **error) {
-    connection->wire.cancel = query->cancel;
-    *connection->failure = '\0';
+                       GError **error) {
     if (!connection->keeps_transaction)
         exchange_add_begin(connection, connection->base.has_one_layer ? "BEGIN" : "BEGIN READ ONLY",
                            query->cancel);
@@ -208,33 +259,52 @@ static bool send_query(PostgresConnection *connection, const Query *query, const
     /* A scan of a whole index would give a protected table's rows in the order of its values. */
     if (query->statement->edits)
         add_setting(connection, "SET LOCAL enable_indexonlyscan = off");
-    if (!message_add_query(&connection->wire.out, query->statement, connection->charset, types, binary,
+    if (!message_add_query(&connection->wire.out, query->statement, connection->charset, types, NULL,
                            choose_row_limit(connection, query), error)) {
-        connection->wire.out.length = 0;
+        exchange_discard(connection);
         return false;
     }
     if (!connection->keeps_transaction)
         message_add_command(&connection->wire.out, "ROLLBACK");
-    return send_with_sync(connection, error);
+    return exchange_dispatch(connection, query->cancel, error);
 }
 
-GArray *exchange_start(PostgresConnection *connection, const Query *query, const GByteArray *binary,
-                       GError **error) {
+/* If there are none, `message` is the last that came. */
+static GArray *await_columns(PostgresConnection *connection, const Statement *statement, Message *message,
+                             GError **error) {
+    *message = (Message){0};
+    for (Message next; receive(connection, &next, error);) {
+        *message = next;
+        if (next.type == MESSAGE_COLUMNS || next.type == MESSAGE_NO_COLUMNS)
+            return message_read_columns(&next, connection->charset, error);
+        if (!check_progress(connection, &next, statement, error) ||
+            (next.type == MESSAGE_READY && !message_refuse(error)))
+            break;
+    }
+    return NULL;
+}
+
+GArray *exchange_await_columns(PostgresConnection *connection, const Statement *statement, GError **error) {
+    Message message;
+    return await_columns(connection, statement, &message, error);
+}
+
+GArray *exchange_start(PostgresConnection *connection, const Query *query, GError **error) {
     const Statement *statement = query->statement;
     g_autofree uint32_t *types = g_new0(uint32_t, statement->parameter_count);
-    Message message = {0};
-    bool ok = send_query(connection, query, types, binary, error);
-    while (ok && receive(connection, &message, error)) {
-        if (message.type == MESSAGE_COLUMNS || message.type == MESSAGE_NO_COLUMNS)
-            return message_read_columns(&message, connection->charset, error);
-        if (!connection->keeps_transaction &&
-            (retype_parameter(&message, types, statement->parameter_count) ||
-             give_up_setting(connection, &message)))
-            ok = exchange_abandon(connection, query->cancel, error) &&
-                 send_query(connection, query, types, binary, error);
-        else
-            ok = check_progress(connection, &message, statement, error) &&
-                 (connection->is_busy || message_refuse(error));
+    while (send_query(connection, query, types, error)) {
+        Message last;
+        g_autoptr(GError) failure = NULL;
+        GArray *columns = await_columns(connection, statement, &last, &failure);
+        if (columns)
+            return columns;
+        if (connection->keeps_transaction || connection->base.is_broken ||
+            !(retype_parameter(&last, types, statement->parameter_count) || give_up_setting(connection, &last))) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            break;
+        }
+        if (!exchange_abandon(connection, query->cancel, error))
+            break;
     }
     return NULL;
 }

@@ -73,7 +73,7 @@ static ErrorKind error_kind(const char *code, const char *severity) {
 static void append_position(GString *text, const char *position, const Statement *statement,
                             Charset *charset) {
     guint64 number;
-    if (!position || !g_ascii_string_to_unsigned(position, 10, 1, G_MAXINT32, &number, NULL))
+    if (!position || !statement->length || !g_ascii_string_to_unsigned(position, 10, 1, G_MAXINT32, &number, NULL))
         return;
     const char *at = statement->text, *end = at + statement->length;
     for (guint64 counted = 1; counted < number && at < end; at = g_utf8_next_char(at))
@@ -138,22 +138,22 @@ static void end_message(Buffer *out, size_t start) {
     set_32(out, start, out->length - start);
 }
 
-/* Statements and portals are all unnamed, so that none outlasts the transaction behind a pooler. */
+/* Statements are all unnamed, so that none outlasts the transaction behind a pooler. */
 static void add_parse(Buffer *out, const char *sql, const uint32_t *types, size_t count) {
     size_t start = begin_message(out, 'P');
     add_string(out, "");
     add_string(out, sql);
     add_16(out, count);
     for (size_t i = 0; i < count; i++)
-        add_32(out, types[i]);
+        add_32(out, types ? types[i] : 0);
     end_message(out, start);
 }
 
 /* Where no format codes are listed, all is text. */
-static bool add_bind(Buffer *out, const Parameter *const *parameters, size_t count, Charset *charset,
-                     const GByteArray *binary, GError **error) {
+static bool add_bind(Buffer *out, const char *portal, const Parameter *const *parameters, size_t count,
+                     Charset *charset, const GByteArray *binary, GError **error) {
     size_t start = begin_message(out, 'B');
-    add_string(out, "");
+    add_string(out, portal);
     add_string(out, "");
     add_16(out, 0);
     add_16(out, count);
@@ -180,17 +180,26 @@ static void add_execute(Buffer *out, uint32_t row_limit) {
 
 void message_add_command(Buffer *out, const char *sql) {
     add_parse(out, sql, NULL, 0);
-    add_bind(out, NULL, 0, NULL, NULL, NULL);
+    add_bind(out, "", NULL, 0, NULL, NULL, NULL);
     add_execute(out, 0);
 }
 
-bool message_add_query(Buffer *out, const Statement *statement, Charset *charset, const uint32_t *types,
-                       const GByteArray *binary, uint32_t row_limit, GError **error) {
+static bool add_parse_and_bind(Buffer *out, const char *portal, const Statement *statement, Charset *charset,
+                               const uint32_t *types, const GByteArray *binary, GError **error) {
     g_auto(Buffer) sql = {0};
     if (!charset_encode(charset, statement->text, statement->length, &sql, error))
         return false;
     add_parse(out, buffer_string(&sql), types, statement->parameter_count);
-    if (!add_bind(out, statement->parameters, statement->parameter_count, charset, binary, error))
+    return add_bind(out, portal, statement->parameters, statement->parameter_count, charset, binary, error);
+}
+
+bool message_add_portal(Buffer *out, const char *name, const Statement *statement, Charset *charset) {
+    return add_parse_and_bind(out, name, statement, charset, NULL, NULL, NULL);
+}
+
+bool message_add_query(Buffer *out, const Statement *statement, Charset *charset, const uint32_t *types,
+                       const GByteArray *binary, uint32_t row_limit, GError **error) {
+    if (!add_parse_and_bind(out, "", statement, charset, types, binary, error))
         return false;
     size_t describe = begin_message(out, 'D');
     add_string(out, "P"); /* a portal, and its empty name */

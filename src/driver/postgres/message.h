@@ -76,10 +76,13 @@ GError *message_read_error(const Message *message, const Statement *statement, C
 void message_add_command(Buffer *out, const char *sql);
 
 /* The same for a statement, whose columns the server is to send before it starts on the rows. `types` has
- * one for each parameter, 0 where the server is to infer it. A `row_limit` of 0 is none. `binary` has
+ * one for each parameter, 0 where the server is to infer it; NULL has it infer all. A `row_limit` of 0 is none. `binary` has
  * a flag for each column; NULL asks for all as text. Fails if the charset lacks a character. */
 bool message_add_query(Buffer *out, const Statement *statement, Charset *charset, const uint32_t *types,
                        const GByteArray *binary, uint32_t row_limit, GError **error);
+
+/* Readies a statement as a cursor of that name, which lasts until the transaction ends. */
+bool message_add_portal(Buffer *out, const char *name, const Statement *statement, Charset *charset);
 
 /* Has the server send its replies so far, which it would otherwise hold back. */
 void message_add_flush(Buffer *out);

@@ -2,7 +2,7 @@
 #include "driver/postgres/cursor.h"
 #include "driver/postgres/login.h"
 #include "driver/postgres/server_limits.h"
-#include "driver/postgres/split.h"
+#include "driver/postgres/split/split.h"
 #include "driver/postgres/target.h"
 
 const Driver driver_postgres = {
@@ -15,8 +15,9 @@ const Driver driver_postgres = {
     .fetch = postgres_fetch,
     .close = postgres_close,
     .lack_codes = "^(0A000|22023|42(?!501))", /* all of class 42 but a missing right */
-    .split_plan = postgres_split_plan,
+    .query_or_split = postgres_query_or_split,
     .split_join = postgres_split_join,
+    .split_request = postgres_split_request,
     .split_query = postgres_split_query,
     .split_leave = postgres_split_leave,
     .split_free = postgres_split_free,

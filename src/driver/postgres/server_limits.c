@@ -7,7 +7,9 @@
 
 #define VERSION_CONNECTION_CHECK 140000
 
-static bool choose_limits(PostgresConnection *connection, Cancel *cancel, GError **error) {
+bool postgres_choose_limits(PostgresConnection *connection, Cancel *cancel, GError **error) {
+    if (connection->has_server_limits || connection->base.dialect.id == DIALECT_REDSHIFT)
+        return true;
     g_autoptr(Rows) facts = postgres_ask(
         connection, "SELECT pg_catalog.current_setting('statement_timeout'), pg_catalog.version()", cancel,
         error);
@@ -23,8 +25,6 @@ static bool choose_limits(PostgresConnection *connection, Cancel *cancel, GError
 }
 
 Cursor *postgres_query_with_limits(Connection *base, const Query *query, GError **error) {
-    PostgresConnection *connection = (PostgresConnection *)base;
-    bool is_ready = connection->has_server_limits || base->dialect.id == DIALECT_REDSHIFT ||
-                    choose_limits(connection, query->cancel, error);
+    bool is_ready = postgres_choose_limits((PostgresConnection *)base, query->cancel, error);
     return is_ready ? postgres_query(base, query, error) : NULL;
 }

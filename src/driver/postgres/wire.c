@@ -75,34 +75,53 @@ static bool wait_for_socket(PostgresWire *wire, OsSocket socket, OsEvent events,
     return error_set(error, ERROR_CONNECTION, "The connection was lost: the server does not answer.");
 }
 
-/* Moves at least one byte; 0 is failure. */
-static size_t transfer(PostgresWire *wire, OsEvent direction, char *data, size_t length, GError **error) {
+static SocketAttempt attempt_transfer(PostgresWire *wire, OsEvent direction, char *data, size_t length) {
     SSL *tls = PQsslStruct(wire->login, "OpenSSL");
-    OsSocket socket = PQsocket(wire->login);
-    while (cancel_check(wire->cancel, error)) {
+    return tls ? attempt_tls(tls, direction, data, length)
+               : attempt_plain(PQsocket(wire->login), direction, data, length);
+}
+
+static bool check_attempt(SocketAttempt attempt, GError **error) {
+    return !attempt.problem ||
+           error_set(error, ERROR_CONNECTION, "The connection was lost: %s.", attempt.problem);
+}
+
+static SocketAttempt send_what_fits(PostgresWire *wire) {
+    while (wire->sent < wire->due) {
         SocketAttempt attempt =
-            tls ? attempt_tls(tls, direction, data, length) : attempt_plain(socket, direction, data, length);
-        if (attempt.moved && direction == OS_READABLE)
+            attempt_transfer(wire, OS_WRITABLE, wire->out.data + wire->sent, wire->due - wire->sent);
+        if (!attempt.moved)
+            return attempt;
+        wire->sent += attempt.moved;
+    }
+    if (wire->sent && wire->sent == wire->out.length) {
+        buffer_recycle(&wire->out, KEEP_BYTES);
+        wire->sent = wire->due = 0;
+    }
+    return (SocketAttempt){0};
+}
+
+/* Receives at least one byte; 0 is failure. */
+static size_t receive_some(PostgresWire *wire, char *data, size_t length, GError **error) {
+    while (cancel_check(wire->cancel, error)) {
+        SocketAttempt sending = send_what_fits(wire);
+        if (!check_attempt(sending, error))
+            break;
+        SocketAttempt receiving = attempt_transfer(wire, OS_READABLE, data, length);
+        if (receiving.moved) {
             *wire->seconds_to_answer = 0;
-        if (attempt.moved)
-            return attempt.moved;
-        if (attempt.problem)
-            return error_set(error, ERROR_CONNECTION, "The connection was lost: %s.", attempt.problem);
-        if (!wait_for_socket(wire, socket, attempt.wait_for, error))
+            return receiving.moved;
+        }
+        if (!check_attempt(receiving, error) ||
+            !wait_for_socket(wire, PQsocket(wire->login), receiving.wait_for | sending.wait_for, error))
             break;
     }
     return 0;
 }
 
 bool wire_send(PostgresWire *wire, GError **error) {
-    size_t sent = 0, moved = 1;
-    while (sent < wire->out.length && moved) {
-        moved = transfer(wire, OS_WRITABLE, wire->out.data + sent, wire->out.length - sent, error);
-        sent += moved;
-    }
-    buffer_recycle(&wire->out, KEEP_BYTES);
-    wire->received = 0;
-    return moved != 0;
+    wire->due = wire->out.length;
+    return cancel_check(wire->cancel, error) && check_attempt(send_what_fits(wire), error);
 }
 
 static bool read_socket(PostgresWire *wire, Buffer *bytes, GError **error) {
@@ -110,7 +129,7 @@ static bool read_socket(PostgresWire *wire, Buffer *bytes, GError **error) {
      * more than all the decoding, so let several gather. */
     if (wire->is_ahead && wire->received > 2 * READ_BYTES)
         g_usleep(GATHER_MICROSECONDS);
-    size_t moved = transfer(wire, OS_READABLE, buffer_reserve(bytes, READ_BYTES), READ_BYTES, error);
+    size_t moved = receive_some(wire, buffer_reserve(bytes, READ_BYTES), READ_BYTES, error);
     bytes->length += moved;
     wire->received += moved;
     wire->is_ahead = moved < READ_BYTES * 3 / 4;

@@ -15,16 +15,18 @@ typedef struct {
     double *seconds_to_answer; /* points to the field of that name in the Connection */
     bool is_silent;            /* the server did not answer in that time */
     Buffer out;                /* messages not yet sent */
+    size_t sent, due;          /* how much of `out` has gone, and how much wire_send was called for */
     Buffer in;                 /* received; what lies before `taken` is used up */
     size_t taken;
     size_t unwanted; /* bytes of a skipped row, or the end of a long message, that are still to come */
-    size_t received; /* from the socket since the last send */
+    size_t received; /* from the socket since the server was last idle */
     bool is_ahead;   /* the last read found little, so we read faster than the server sends */
 } PostgresWire;
 
 void wire_close(PostgresWire *wire);
 
-/* Sends all of `out`. */
+/* Sends all of `out`. What the socket has no room for goes while replies are awaited, since the server may not
+ * read on until its rows have been taken. */
 bool wire_send(PostgresWire *wire, GError **error);
 
 /* The next message, valid until the next call. A row is only announced: it stays in the stream. A very long

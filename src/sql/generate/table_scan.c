@@ -12,7 +12,6 @@
     "natural cross inner left right full indexed tablesample isnull notnull user session_user " \
     "system_user localtime localtimestamp current_*"
 
-/* A date written as one of these depends on when each reader begins. */
 static const char *const moving_dates[] = {"now", "today", "tomorrow", "yesterday"};
 
 typedef struct {
@@ -62,14 +61,19 @@ static bool take_column(ScanParser *parser) {
     return take_alias(parser);
 }
 
-static bool take_string(ScanParser *parser) {
-    if (parser->token.kind != SQL_TOKEN_STRING || memchr(parser->token.text, '\\', parser->token.length))
-        return false;
-    g_autofree char *text = g_ascii_strdown(parser->token.text, (gssize)parser->token.length);
+bool table_scan_may_be_moving_date(const char *string, size_t length) {
+    g_autofree char *text = g_ascii_strdown(string, (gssize)length);
     for (size_t i = 0; i < G_N_ELEMENTS(moving_dates); i++)
-        for (const char *found = text; (found = strstr(found + 1, moving_dates[i]));)
-            if (!g_ascii_isalpha(found[-1]) && !g_ascii_isalpha(found[strlen(moving_dates[i])]))
-                return false;
+        for (const char *found = text; (found = strstr(found, moving_dates[i])); found++)
+            if ((found == text || !g_ascii_isalpha(found[-1])) && !g_ascii_isalpha(found[strlen(moving_dates[i])]))
+                return true;
+    return false;
+}
+
+static bool take_string(ScanParser *parser) {
+    if (parser->token.kind != SQL_TOKEN_STRING || memchr(parser->token.text, '\\', parser->token.length) ||
+        table_scan_may_be_moving_date(parser->token.text, parser->token.length))
+        return false;
     advance(parser);
     bool is_cast =
         parser->token.kind == SQL_TOKEN_SYMBOL && parser->token.length == 2 && take_symbol(parser, ":");

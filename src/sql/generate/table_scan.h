@@ -21,3 +21,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TableScan, table_scan_free)
 
 /* The same query, for the rows that also meet `condition`. The caller frees it. */
 char *table_scan_restrict(const TableScan *scan, const char *condition);
+
+/* Whether the string has a word such as `today`, which as a date depends on when each reader begins. */
+bool table_scan_may_be_moving_date(const char *string, size_t length);
