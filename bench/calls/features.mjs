@@ -29,7 +29,7 @@ const sources = {
 };
 const { env } = await (await startBastion()).client();
 const options = { source: { args: writeConfig({ sources }), env: { ...env, G_SLICE: '' } } };
-const stdio = await harness.startRaw(null, options);
+const stdio = await harness.startRaw(null, { ...options, cwd: folder });
 const http = await startHttp({ after() {} }, options);
 for (const table of ['few', 'lineitem'])
   for (const format of ['csv', 'parquet'])

@@ -1,21 +1,12 @@
 // The MCP servers from PyPI, each for one engine.
-import { harness } from '../harness.mjs';
+import { pythonWith } from '../packages.mjs';
 
-/** @type {(entry: string, ...installs: string[][]) => string[]} */
-function command(entry, ...installs) {
-  const places = installs.map((packages) => harness.fromPypi(...packages));
-  const path = `PYTHONPATH=${places.map(({ folder }) => folder).join(':')}`;
-  return [path, places[0].python, '-c', `from ${entry} import main; main()`];
-}
+/** @type {(entry: string, ...names: import('../packages.mjs').Peer[]) => string[]} */
+const command = (entry, ...names) => [...pythonWith(...names), '-c', `from ${entry} import main; main()`];
 
-const clickhouse = command('mcp_clickhouse.main', ['mcp-clickhouse==0.7.0']);
-const motherduck = command('mcp_server_motherduck', ['mcp-server-motherduck==1.1.0']);
-// Its own pins no longer install together.
-const postgres = command(
-  'postgres_mcp',
-  ['mcp[cli]<2', 'attrs', 'humanize', 'instructor', 'pglast==7.25', 'psycopg-pool', 'psycopg[binary]'],
-  ['--no-deps', 'postgres-mcp==0.3.0'],
-);
+const clickhouse = command('mcp_clickhouse.main', 'mcp-clickhouse');
+const motherduck = command('mcp_server_motherduck', 'motherduck');
+const postgres = command('postgres_mcp', 'postgres-mcp', 'postgres-mcp needs');
 
 /** @type {Record<string, import('./servers.mjs').Kind>} */
 export const PYTHON_KINDS = {

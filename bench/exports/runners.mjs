@@ -4,9 +4,10 @@ import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { cpuSeconds, harness } from '../harness.mjs';
+import { installed, pythonWith } from '../packages.mjs';
 import { curlArguments } from './load.mjs';
 
-const { binary, fromPypi, root, startRaw, usage } = harness;
+const { binary, root, startRaw, usage } = harness;
 
 /**
  * `busy` is how many cores were in use, by the server too.
@@ -14,14 +15,6 @@ const { binary, fromPypi, root, startRaw, usage } = harness;
  * @typedef {{ url: string, sql: string, output: string, key?: string }} Job  `key` is an integer column.
  * @typedef {(job: Job) => Promise<Figures>} Runner
  */
-
-const ARROW_PEERS = [
-  ...['connectorx==0.4.6', 'polars==2.2.0', 'pyarrow==27.0.0'],
-  ...['adbc-driver-postgresql==1.13.0', 'adbc-driver-sqlite==1.13.0', 'clickhouse-connect==1.14.0'],
-];
-/** DuckDB checks that its makers signed the scanners. @type {(version: string, ...scanners: string[]) => string[]} */
-const duckdbWith = (version, ...scanners) =>
-  ['duckdb', ...scanners.map((scanner) => `duckdb-extension-${scanner}-scanner`)].map((name) => `${name}==${version}`);
 
 /** @type {(command: string, args: string[]) => Promise<string>} */
 export const run = async (command, args) => (await promisify(execFile)(command, args)).stdout;
@@ -34,18 +27,16 @@ async function timeCommand(command, args) {
   return { seconds: (performance.now() - start) / 1000, cpu: cpuSeconds(process.pid, 'children') - before, version };
 }
 
-/** @type {(packages: string[], peer: string, way?: string) => Runner} */
+/** @type {(packages: import('../packages.mjs').Peer, peer: string, way?: string) => Runner} */
 const python =
   (packages, peer, way = '') =>
   async (job) => {
-    const { python, folder } = fromPypi(...packages);
-    const script = [`PYTHONPATH=${folder}`, python, `${root}/bench/exports/peers.py`];
+    const script = [...pythonWith(packages), `${root}/bench/exports/peers.py`];
     return JSON.parse(await run('env', [...script, peer, job.url, job.sql, job.output, job.key ?? '', way]));
   };
 
-/** The newest release of which PyPI has all three scanners. */
-export const duckdbWithScanners = python(duckdbWith('1.5.5', 'postgres', 'mysql', 'sqlite'), 'duckdb');
-export const duckdb2 = python(duckdbWith('2.0.0', 'mysql'), 'duckdb');
+export const duckdbWithScanners = python('duckdb', 'duckdb');
+export const duckdb2 = python('duckdb2', 'duckdb');
 
 const idleSeconds = () => os.cpus().reduce((sum, { times }) => sum + times.idle, 0) / 1000;
 
@@ -66,12 +57,12 @@ export async function rowtap({ url, sql, output }, options) {
 
 /** A PostgreSQL server, through Apache's ADBC driver. @param {string} url */
 export const adbcUrl = (url) =>
-  `adbc://${fromPypi(...ARROW_PEERS).folder}/adbc_driver_postgresql/libadbc_driver_postgresql.so?uri=${encodeURIComponent(url)}`;
+  `adbc://${installed('arrow').folder}/adbc_driver_postgresql/libadbc_driver_postgresql.so?uri=${encodeURIComponent(url)}`;
 
 /** rowtap and pyarrow, both through the same file of that driver. @returns {Record<string, Runner>} */
 export const throughAdbc = () => ({
   rowtap: (job) => rowtap({ ...job, url: adbcUrl(job.url) }),
-  pyarrow: python(ARROW_PEERS, 'adbc_driver_postgresql.dbapi+pyarrow'),
+  pyarrow: python('arrow', 'adbc_driver_postgresql.dbapi+pyarrow'),
 });
 
 /** @type {Runner} */
@@ -101,7 +92,7 @@ const psql = ({ url, sql, output }) =>
 /** A peer that gives Arrow, with each writer. @type {(name: string, peer: string, way?: string) => Record<string, Runner>} */
 const withWriters = (name, peer, way = '') =>
   Object.fromEntries(
-    ['pyarrow', 'polars'].map((writer) => [`${name} with ${writer}`, python(ARROW_PEERS, `${peer}+${writer}`, way)]),
+    ['pyarrow', 'polars'].map((writer) => [`${name} with ${writer}`, python('arrow', `${peer}+${writer}`, way)]),
   );
 
 /** Every set-up of every peer. @type {(engine: string, format: string, key?: string, isFar?: boolean) => Record<string, Runner>} */

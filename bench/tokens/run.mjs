@@ -6,13 +6,13 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { csvOf } from '../exports/load.mjs';
 import { harness, printHead, printRow } from '../harness.mjs';
+import { pythonWith } from '../packages.mjs';
 
 const require = createRequire(import.meta.url);
 const build = path.dirname(harness.binary);
 const unpacked = fs.readdirSync(`${build}/token`).find((name) => /^gpt-tokenizer-[\d.]*\d$/.test(name));
-const { python, folder } = harness.fromPypi('tiktoken==0.14.0');
 const tiktoken = [
-  ...['env', `PYTHONPATH=${folder}`, python],
+  ...['env', ...pythonWith('tiktoken')],
   `${harness.root}/bench/tokens/tiktoken_count.py`,
   `${build}/token/${unpacked}/package/data/o200k_base.tiktoken`,
   JSON.parse(fs.readFileSync(`${path.dirname(require.resolve('tiktoken'))}/encoders/o200k_base.json`, 'utf8')).pat_str,
