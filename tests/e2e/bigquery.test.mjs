@@ -170,8 +170,8 @@ for (const { name, conformance: cases } of await selectEngines('bigquery'))
     await check("an export's pages come side by side, and stay in order", async () => {
       const held = [];
       standIn.alter = async ({ url }, usual) => {
-        if (!url.searchParams.has('startIndex') || held.length === 6) return usual;
-        await new Promise((resolve) => held.push(resolve) === 6 && held.toReversed().forEach((release) => release()));
+        if (!url.searchParams.has('startIndex') || held.length === 8) return usual;
+        await new Promise((resolve) => held.push(resolve) === 8 && held.toReversed().forEach((release) => release()));
         return usual;
       };
       const assertInOrder = (count) => assertExportedInOrder(rowtap, cases.series(count), count);

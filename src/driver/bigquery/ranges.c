@@ -1,11 +1,12 @@
 /* Each range has a link of its own, and a thread that waits for its page and takes in a bounded part of it.
- * The caller's thread parses the pages. */
+ * It inflates the page's start too, since the caller's thread, which parses the pages, is the busiest. */
 #include "driver/bigquery/ranges.h"
 
 #include "base/thread.h"
 
-#define LINK_COUNT 6
-#define READ_AHEAD_BYTES (2 * MEBIBYTE) /* about a whole page, as it is compressed */
+#define LINK_COUNT 8
+#define INFLATED_BYTES (2 * MEBIBYTE)
+#define READ_AHEAD_BYTES (3 * MEBIBYTE) /* those, and the rest of a page as it is compressed */
 
 typedef struct {
     const BigqueryRanges *ranges;
@@ -56,8 +57,14 @@ void bigquery_ranges_free(BigqueryRanges *ranges) {
 static void *fetch_range(void *data) {
     RangeLink *link = data;
     g_autoptr(GString) url = g_string_new(link->ranges->url);
-    if (bigquery_open_page(link->connection, url, link->request, link->ranges->cancel, &link->failure))
-        http_read_ahead(link->connection->http, READ_AHEAD_BYTES);
+    if (!bigquery_open_page(link->connection, url, link->request, link->ranges->cancel, &link->failure))
+        return NULL;
+    HttpClient *http = link->connection->http;
+    Flow flow = json_page_has_rows(link->connection->page) ? FLOW_MORE : FLOW_END;
+    while (flow == FLOW_MORE && http_body(http)->length < INFLATED_BYTES)
+        flow = http_receive(http, &link->failure);
+    if (flow == FLOW_MORE)
+        http_read_ahead(http, READ_AHEAD_BYTES);
     return NULL;
 }
 
