@@ -349,6 +349,8 @@ test('a bad URL is explained, and no secret is shown', async () => {
     [`adbc://sqlite?x.cookie=${secret}`, /cookie/],
     [`adbc://u:a/${secret}@sqlite`, /its name or its absolute path/],
     [`adbc://sqlite?x.authorization_header=${secret}`, /authorization_header/],
+    [`adbc://sqlite?x.secret_access_key=${secret}`, /secret_access_key/],
+    [inner(`host=127.0.0.1 port=1 password=one ${secret}`), /missing "="/],
     [`adbc://sqlite?x.private_key=${secret}`, /private_key/],
     [`adbc://sqlite?uri=file:/nowhere/u:${secret}@h`, /failed to open/],
     [inner(`postgresql://u:${secret}%zz@127.0.0.1:1/d`), /percent/],

@@ -20,6 +20,7 @@ static bool prepare_environment(G_GNUC_UNUSED GError **error) {
 
 static void free_target(Target *base) {
     AdbcTarget *target = (AdbcTarget *)base;
+    g_strfreev(base->secrets);
     g_free(target->driver);
     g_free(target->entry_point);
     g_free(target->server.host);

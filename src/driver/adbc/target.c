@@ -1,7 +1,10 @@
 /* Reads an `adbc` URL, and the parts that the other two kinds share. */
 #include "driver/adbc/target.h"
 
+#include "base/regex.h"
+
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-"
+#define CLOUD_SECRET "(access|account)[_.-]?key$|credentials?$"
 
 void adbc_target_set(AdbcTarget *target, const char *name, const char *value) {
     if (!value || !*value)
@@ -40,6 +43,22 @@ static void pass_on_any(void *name, void *value, void *target) {
         adbc_target_set(target, name, value);
 }
 
+/* Beside those that any URL has. A driver quotes an option that it does not know, and libpq the word that
+ * follows a space in a password without quotes. */
+static GStrv list_secrets(const GPtrArray *options) {
+    g_autoptr(GRegex) stray = g_regex_new("password\\s*=\\s*[^'\\s]\\S*\\s+([^\\s=]++)(?!\\s*=)",
+                                          G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GStrvBuilder) secrets = g_strv_builder_new();
+    for (guint i = 0; i < options->len; i += 2) {
+        const char *value = options->pdata[i + 1];
+        g_autoptr(GMatchInfo) match = NULL;
+        g_autofree char *word = g_regex_match(stray, value, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+        if (word || regex_finds(CLOUD_SECRET, options->pdata[i]))
+            g_strv_builder_add(secrets, word ?: value);
+    }
+    return g_strv_builder_end(secrets);
+}
+
 bool adbc_target_read_any(AdbcTarget *target, const Url *url, GError **error) {
     target->base.title = "ADBC";
     target->base.chooses_host = true;
@@ -47,6 +66,7 @@ bool adbc_target_read_any(AdbcTarget *target, const Url *url, GError **error) {
     adbc_target_set(target, "username", url->user);
     adbc_target_set(target, "password", url->password);
     g_hash_table_foreach(url->options, pass_on_any, target);
+    target->base.secrets = list_secrets(target->options);
     g_autofree char *path = url->path ? g_strconcat("/", url->path, NULL) : NULL;
     const char *name = url->host ? (url->port || path ? NULL : url->host) : url->user ? path : url->location;
     return set_driver(target, name, error);
