@@ -15,7 +15,8 @@ static const Spelling snowflake_options[] = {
 const Spellings snowflake_spellings = {
     .schemes = "snowflake",
     .options = snowflake_options,
-    .ignored = "application cache_column_metadata client_session_keep_alive numpy paramstyle",
+    .ignored = "application cache_column_metadata client_session_keep_alive numpy paramstyle "
+               "case_sensitive_identifiers enable_decfloat enable_structured_type_json",
 };
 
 static const Rewrite flightsql_rewrites[] = {

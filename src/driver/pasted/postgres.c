@@ -8,6 +8,7 @@
 static const Rewrite rewrites[] = {
     {"(?:pgsql|postgis|cockroachdb|yugabytedb|timescaledb)(?:\\+\\w+)?://", "postgres://"},
     {"jdbc:postgresql:(?!/)", "postgres:///"},
+    {"jdbc:redshift:iam://([\\w-]+):[a-z]+(?:-[a-z]+)+-\\d+/.*", "redshift-iam://?cluster_name=$1"},
     {"jdbc:redshift:iam://", "redshift-iam://"},
     {"Driver=\\{Amazon Redshift[^}]*\\};", "redshift:"},
     {"redshift://([\\w.-]+)(?::(\\d+))?/(\\w+);", "redshift:host=$1;port=$2;dbname=$3;"},
@@ -33,6 +34,8 @@ static const Spelling options[] = {
     {"database db", .becomes = "dbname=$0"},
     {"user username user_name userid user_id uid", .becomes = "user=$0"},
     {"password pwd psw", .becomes = "password=$0"},
+    {"cluster_name",
+     .refusal = "rowtap does not look up a cluster by its name and region. Give its endpoint as the host."},
     {"passfile", .becomes = "passfile=$0"},
     {"unix_sock", "(.+)/\\.s\\.PGSQL\\.(\\d+)", .becomes = "host=$1&port=$2"},
     {"options", "-c\\+.*", .becomes = "options=+0"},
@@ -120,7 +123,7 @@ const Spellings postgres_spellings = {
     /* JDBC */
     "sockettimeout tcpkeepalive preparethreshold preparedstatementcache* preferquerymode stringtype "
     "rewritebatchedinserts defaultrowfetchsize autosave readonly readonlymode loggerlevel "
-    "loglevel loadbalancehosts assumeminserverversion useunicode servertimezone "
+    "loglevel dsiloglevel logpath loadbalancehosts assumeminserverversion useunicode servertimezone "
     "adaptivefetch* binarytransfer* cancelsignaltimeout cleanupsavepoints databasemetadatacache* "
     "disablecolumnsanitiser escapesyntaxcallmode hostrecheckseconds loggerfile logservererrordetail "
     "logunclosedconnections maxresultbuffer receivebuffersize sendbuffersize tcpnodelay unknownlength "
