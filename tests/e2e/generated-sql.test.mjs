@@ -1,14 +1,17 @@
 // The SQL that rowtap writes must pass an independent parser, and may name only what each vendor has.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import names from '../cases/catalog-names.mjs';
 import {
   binary,
   changeUrl,
+  compile,
   fromPypi,
   root,
   run,
+  scratchDir,
   secondTier,
   startEngine,
   startRowtap,
@@ -63,7 +66,26 @@ const OVERHEARD = {
     expected: /BEGIN READ ONLY[^]*datestyle/,
     split: (bytes) => bytes.toString().match(/(BEGIN|SET|SELECT|ROLLBACK)[^\0]*/g),
   },
+  clickhouse: {
+    engine: 'clickhouse',
+    table: 'guarded (a int) ENGINE = Memory',
+    expected: /system\.settings/,
+    split: splitPosts,
+  },
+  trino: {
+    engine: 'trino',
+    expected: /START TRANSACTION[^]*ROLLBACK/,
+    // Neither parser knows this wrapper. What it holds is among the templates.
+    split: (bytes) => splitPosts(bytes).filter((sql) => !sql.startsWith('EXECUTE IMMEDIATE')),
+  },
 };
+
+function splitPosts(bytes) {
+  const heads = bytes.toString('latin1').matchAll(/POST [^]*?Content-Length: (\d+)[^]*?\r\n\r\n/g);
+  return [...heads].map(({ 0: head, 1: length, index }) =>
+    bytes.toString('utf8', index + head.length, index + head.length + Number(length)),
+  );
+}
 
 /** The SQL of each COM_QUERY and COM_STMT_PREPARE. */
 function splitPackets(bytes) {
@@ -83,9 +105,9 @@ async function browse(t, source) {
   await rowtap.close();
 }
 
-async function overhear(t, { engine, options, expected, split }) {
+async function overhear(t, { engine, table = 'guarded (a int)', options, expected, split }) {
   const server = await useEngine(engine);
-  await server.admin('CREATE TABLE guarded (a int)');
+  await server.admin(`CREATE TABLE ${table}`);
   const chunks = [];
   const proxy = await tcpProxy(server.port ?? new URL(server.url).port, { onSend: (chunk) => chunks.push(chunk) });
   await browse(t, { url: changeUrl((await viaPort(server, proxy.port)).url, {}, options) });
@@ -102,8 +124,22 @@ async function askMssql(t) {
   return sent;
 }
 
+async function askDuckdb(t) {
+  const server = await useEngine('duckdb');
+  await server.admin('CREATE TABLE guarded (a int)');
+  const env = {
+    ROWTAP_DUCKDB_LIBRARY: compile('tests/programs/duckdb_spy.c', ['-shared', '-fPIC', `-I${root}/src`]),
+    SPY_LIBRARY: path.join(path.dirname(binary), 'libduckdb.so'),
+    SPY_LOG: path.join(scratchDir(), 'sent'),
+  };
+  await browse(t, { url: server.url, env });
+  const sent = fs.readFileSync(env.SPY_LOG, 'utf8').match(/[^\0]+/g);
+  assert.match(sent.join(), /SET TimeZone[^]*ATTACH[^]*lock_configuration/);
+  return sent;
+}
+
 test("every dialect's SQL", { skip: !secondTier && 'the parsers come with the second tier' }, async (t) => {
-  const byDialect = { bigquery: await askBigquery(t), mssql: await askMssql(t) };
+  const byDialect = { bigquery: await askBigquery(t), mssql: await askMssql(t), duckdb: await askDuckdb(t) };
   for (const [dialect, how] of Object.entries(OVERHEARD)) byDialect[dialect] = await overhear(t, how);
   const sqlite = await useEngine('sqlite');
   await sqlite.admin('CREATE TABLE t (a int REFERENCES t)');

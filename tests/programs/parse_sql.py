@@ -26,8 +26,10 @@ def find_fault(dialect: str, sql: str, views: dict[str, list[str]] | None) -> st
             return None
     try:
         statements = sqlglot.parse(sql, read=dialect)
-        if all(isinstance(statement, exp.Set) for statement in statements):
+        if all(isinstance(statement, (exp.Set, exp.Attach, exp.Use)) for statement in statements):
             return None
+        if isinstance(statements[0], exp.Describe):
+            statements[0] = statements[0].this
         if len(statements) != 1 or not isinstance(statements[0], exp.Query):
             return "It is not one query, nor a known statement."
         if views is None:
