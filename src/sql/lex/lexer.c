@@ -249,6 +249,16 @@ static SqlTokenKind lex_string(SqlLexer *lexer, const char *open) {
     return lex_quoted(lexer, open, has(lexer, SYNTAX_BACKSLASH_STRINGS), SQL_TOKEN_STRING);
 }
 
+/* An engine that takes the prefix for a name, as in `t.x'…'`, reads an ordinary string after it. */
+static SqlTokenKind lex_digit_string(SqlLexer *lexer, const char *open) {
+    bool has_escapes = has(lexer, SYNTAX_TRIPLE_QUOTES);
+    SqlTokenKind kind = lex_quoted(lexer, open, has_escapes, SQL_TOKEN_STRING);
+    return !has_escapes && has(lexer, SYNTAX_BACKSLASH_STRINGS) &&
+                   memchr(open, '\\', (size_t)(lexer->next - open))
+               ? invalid(lexer, AMBIGUOUS("a backslash in a string of digits"))
+               : kind;
+}
+
 static SqlTokenKind lex_curly_quotes(SqlLexer *lexer, const char *open, bool is_string) {
     if (has(lexer, SYNTAX_UNKNOWN))
         return invalid(lexer, AMBIGUOUS("a curly quote"));
@@ -288,7 +298,7 @@ static SqlTokenKind lex_word(SqlLexer *lexer, const char *start) {
     if (has(lexer, SYNTAX_ESCAPE_STRINGS) && sql_token_is_word(&word, "e"))
         return lex_escape_string(lexer, end);
     if (sql_token_is_word(&word, "x") || (has(lexer, SYNTAX_ESCAPE_STRINGS) && sql_token_is_word(&word, "b")))
-        return lex_quoted(lexer, end, has(lexer, SYNTAX_TRIPLE_QUOTES), SQL_TOKEN_STRING);
+        return lex_digit_string(lexer, end);
     if (word.length == 1 && is_one_of(*start, has(lexer, SYNTAX_UNKNOWN) ? "nNbBrReE" : "nNbBrR"))
         return lex_string(lexer, end);
     return end_token(lexer, end, SQL_TOKEN_WORD);
@@ -296,7 +306,8 @@ static SqlTokenKind lex_word(SqlLexer *lexer, const char *start) {
 
 static const char *skip_digits(const SqlLexer *lexer, const char *position, bool is_hexadecimal) {
     for (;; position++) {
-        char digit = at(lexer, position, at(lexer, position, 0) == '_');
+        bool is_separator = at(lexer, position, 0) == '_' && !has(lexer, SYNTAX_DIGIT_NAMES);
+        char digit = at(lexer, position, is_separator);
         if (!(is_hexadecimal ? g_ascii_isxdigit(digit) : g_ascii_isdigit(digit)))
             return position;
     }
@@ -327,9 +338,7 @@ static SqlTokenKind lex_number(SqlLexer *lexer, const char *start) {
     const char *word_end = skip_word(lexer, end);
     if (word_end == end)
         return end_token(lexer, end, SQL_TOKEN_NUMBER);
-    bool may_be_name =
-        has(lexer, SYNTAX_NUMBERED_PATHS) || (has(lexer, SYNTAX_DIGIT_NAMES) && end == digits_end);
-    if (may_be_name && word_end == skip_letters(lexer, end, ""))
+    if (has(lexer, SYNTAX_NUMBERED_PATHS) && word_end == skip_letters(lexer, end, ""))
         return end_token(lexer, word_end, SQL_TOKEN_WORD);
     return invalid(lexer, "a number that runs into a word");
 }
@@ -337,8 +346,33 @@ static SqlTokenKind lex_number(SqlLexer *lexer, const char *start) {
 static bool starts_number(const SqlLexer *lexer, const char *start) {
     if (*start != '.')
         return g_ascii_isdigit(*start);
-    bool follows_word = start > lexer->start && letter_length(lexer, start - 1, is_word_part);
+    bool follows_word = start > lexer->start && (letter_length(lexer, start - 1, is_word_part) ||
+                                                 (start[-1] == '$' && has(lexer, SYNTAX_DIGIT_NAMES)));
     return !follows_word && g_ascii_isdigit(at(lexer, start, 1));
+}
+
+static const char *skip_any(const SqlLexer *lexer, const char *position, const char *set) {
+    while (is_one_of(at(lexer, position, 0), set))
+        position++;
+    return position;
+}
+
+/* With SYNTAX_DIGIT_NAMES, a run of a word's characters is a name unless it is one of a few forms of number:
+ * `$a`, `1_0` and `0X1` are names. After a dot, any run is one. */
+static bool starts_odd_name(const SqlLexer *lexer, const char *start) {
+    if (!has(lexer, SYNTAX_DIGIT_NAMES) || !(*start == '$' || g_ascii_isdigit(*start)))
+        return false;
+    if (start > lexer->start && start[-1] == '.')
+        return true;
+    const char *end = skip_any(lexer, start, G_CSET_DIGITS);
+    if (end > start && skip_exponent(lexer, end) > end)
+        return false;
+    const char *digits = looking_at(lexer, start, "0x")   ? G_CSET_DIGITS "abcdefABCDEF"
+                         : looking_at(lexer, start, "0b") ? "01"
+                                                          : "";
+    if (is_one_of(at(lexer, start, 2), digits))
+        end = skip_any(lexer, start + 2, digits);
+    return skip_word(lexer, end) > end;
 }
 
 /* Symbols and variables */
@@ -391,6 +425,8 @@ static SqlTokenKind lex_token(SqlLexer *lexer, const char *start) {
     if (*start == '"' || (*start == '`' && has(lexer, SYNTAX_BACKTICK_NAMES)) ||
         (*start == '[' && has(lexer, SYNTAX_BRACKET_NAMES)))
         return lex_name(lexer, start);
+    if (starts_odd_name(lexer, start))
+        return end_token(lexer, skip_word(lexer, start), SQL_TOKEN_WORD);
     if (starts_number(lexer, start))
         return lex_number(lexer, start);
     if ((guchar)*start >= 0x80) {
