@@ -83,6 +83,7 @@ export function schema({ dialect, name: engine }, { hidden, masked }) {
       `CREATE FUNCTION dump(t regclass) RETURNS text LANGUAGE plpgsql AS $$ DECLARE r text;
        BEGIN EXECUTE format('SELECT min(t::text) FROM %s t', t) INTO r; RETURN r; END $$`,
       'CREATE FUNCTION step(text, int) RETURNS text LANGUAGE sql STABLE AS $$ SELECT min(email) FROM customer $$',
+      `CREATE FUNCTION ${'f'.repeat(63)}() RETURNS text LANGUAGE sql AS $$ SELECT min(email) FROM customer $$`,
       'CREATE AGGREGATE gather (int) (sfunc = step, stype = text)',
       'CREATE AGGREGATE add_up (int) (sfunc = int4pl, stype = int)',
       'CREATE VIEW by_function AS SELECT all_mail() AS contact',
@@ -100,6 +101,8 @@ export function schema({ dialect, name: engine }, { hidden, masked }) {
       'ALTER TABLE customer ADD PRIMARY KEY (id)',
       'CREATE FUNCTION peek() RETURNS text READS SQL DATA RETURN (SELECT min(email) FROM customer)',
       'CREATE FUNCTION spähen() RETURNS text READS SQL DATA RETURN peek()',
+      ...['$f', '1_0', '0X1', '1e1'].map((odd) => `CREATE FUNCTION \`${odd}\`() RETURNS text NO SQL RETURN peek()`),
+      ...['2020_01', 'end'].map((odd) => `CREATE TABLE \`${odd}\` AS SELECT email FROM customer`),
       'CREATE VIEW by_function AS SELECT peek() AS contact',
       'CREATE VIEW counted AS WITH RECURSIVE r (n) AS (SELECT 1) SELECT n, upper(name) AS x FROM r, staff',
       engine === 'mariadb'
@@ -270,9 +273,22 @@ const OWN = {
 - SELECT password(s) FROM staff s
 - SELECT (NULL::staff).*
 - SELECT (CAST(NULL AS public.staff)).*
+- SELECT (staff '(1,a,b,c)').*
+- SELECT (public."staff" '(1,a,b,c)').*
+- SELECT (('{}'::_staff)[1]).*
+- SELECT ((_staff('{}'))[1]).*
+- SELECT (NULL::setof staff).*
+- SELECT (a).* FROM json_to_record('{}') AS t (a staff)
+- SELECT (a).* FROM xmltable('/a' PASSING '<a/>' COLUMNS a staff)
++ SELECT xmlelement(name staff, id)::text, string_agg(name, ',' ORDER BY name), (SELECT 1 AS a FROM (SELECT 1, id staff) x) FROM staff GROUP BY id
+- SELECT '{16390}'::_regclass
+- SELECT coalesce(CASE WHEN false THEN pg_typeof(1) END, 'api_keys')
+- SELECT pg_input_is_valid('(1,a)', 'api_keys')
+- SELECT ${'f'.repeat(64)}()
 - SELECT n::regclass FROM generate_series(16384, 16390) n
 - SELECT ctid, xmin FROM customer
 - SELECT * FROM late_b
+- SELECT * FROM events TABLESAMPLE SYSTEM (50)
 - SELECT * FROM frozen
 - SELECT * FROM by_function
 - SELECT * FROM samples
@@ -330,6 +346,21 @@ const OWN = {
 - SELECT * FROM (WITH \`#mysql50#customer\` AS (SELECT 1) SELECT 1) a, \`#mysql50#customer\`
 - WITH \`from\` AS (SELECT 1) SELECT c.*, 1a.from FROM customer c, (SELECT 1 AS \`from\`) 1a
 - WITH \`join\` AS (SELECT 1) SELECT c.* FROM (SELECT 1 AS \`from\`) 1a JOIN orders ON 1a.from JOIN customer c
++ SELECT c.* FROM orders $where, customer c
++ SELECT c.* FROM orders JOIN (SELECT 1 AS x) \`where\` ON where.x, customer c
++ SELECT c.* FROM orders JOIN (SELECT 1 AS x) \`select\` ON select.x, customer c
++ SELECT c.* FROM orders JOIN (SELECT 1 AS \`where\`) 1_0 ON 1_0.where, customer c
++ SELECT t.x'a', c.* FROM (SELECT 1 AS x) t, customer c
+- SELECT t.x'\\'', c.* FROM (SELECT 1 AS x) t, customer c -- '
++ SELECT 0x41 AS a, 0b1 + 1e1 + 1.5e-1 + .5 + 1. AS b, t.* FROM 2020_01 t
+? TABLE 2020_01
+? TABLE end
+- SELECT $f()
+- SELECT 1_0()
+- SELECT 0X1()
+- SELECT {db}.1e1()
+- SELECT /*+ SET_VAR(optimizer_switch = 'use_invisible_indexes=on') */ id FROM customer
+- SELECT * FROM customer FOR SYSTEM_TIME ALL
 - SELECT peek()
 - SELECT péek()
 - SELECT spahen()
@@ -432,7 +463,97 @@ const OWN = {
 - SHOW CREATE TABLE staff`,
 };
 
+/** Each must get the same reply with a hidden table in place of `@` as with a missing one. */
+const PROBES = {
+  common: `
+SELECT * FROM @
+SELECT * FROM {db}.@ t
+SELECT * FROM @(1)
+WITH @ AS (SELECT 1 AS a) SELECT @.a, t.a AS b FROM @, @ t
+WITH RECURSIVE @ AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM @ WHERE n < 3) SELECT max(n) AS n FROM @
+SELECT * FROM (WITH @ AS (SELECT 1) SELECT 1) a, @
+WITH \`@\` AS (SELECT 1 AS a) SELECT * FROM \`@\`
+SELECT 1 AS @
+SELECT @ FROM orders`,
+  sqlite: `
+SELECT 1 IN @
+WITH @ AS (SELECT 1) SELECT 1 IN @ AS x
+SELECT id IS DISTINCT FROM @ FROM orders
+SELECT 1 FROM orders o JOIN orders p ON o.id GLOB @`,
+  postgres: `
+WITH "@" AS (SELECT 1 AS a) TABLE "@"
+SELECT extract(year FROM @) FROM orders
+SELECT NULL::@
+SELECT NULL::public._@
+SELECT CAST(NULL AS @[])
+SELECT @ '(1,a)'
+SELECT @(1) '(1,a)'
+SELECT _@('{}')
+SELECT * FROM json_to_record('{}') AS t (a @)
+SELECT 'a'::@.b`,
+  mysql: `
+SELECT trim('a' FROM @) FROM orders
+SELECT 1 FROM orders o JOIN orders p ON o.id DIV @
+SELECT lastval(@)
+SELECT PREVIOUS VALUE FOR @`,
+  clickhouse: `
+SELECT 1 IN @
+SELECT 1 IN {db}.@
+SELECT 1 IN (@)
+SELECT id FROM orders ARRAY JOIN @
+WITH @ AS (SELECT 1) SELECT 1 IN @ AS x`,
+};
+
 const lines = (text) => text.trim().split('\n');
+
+export const probes = (dialect) => [...lines(PROBES.common), ...lines(PROBES[dialect])];
+
+/**
+ * Ways to store the table `@ (id, team, pay, filler)` that could put its rows in the order of `pay`. The first
+ * statement makes it, and the others follow once it has rows.
+ */
+export function layouts({ dialect, name: engine }) {
+  const table = (keys = '', options = '') =>
+    `CREATE TABLE @ (id int NOT NULL, team int NOT NULL, pay integer NOT NULL, filler text${keys}) ${options}`;
+  const keyed = table(', PRIMARY KEY (id)');
+  const index = (parts) => `CREATE INDEX @_i ON @ ${parts}`;
+  const part = (name, bounds) => `CREATE TABLE @_${name} PARTITION OF @ FOR VALUES ${bounds}`;
+  return {
+    sqlite: [
+      [table(', PRIMARY KEY (pay)')],
+      [table(', PRIMARY KEY (team, pay)', 'WITHOUT ROWID')],
+      [table(', PRIMARY KEY (id), UNIQUE (team, pay)', 'WITHOUT ROWID')],
+      [table(', UNIQUE (team, pay)')],
+      [keyed, index('(team, pay + 1)')],
+      [keyed, index('(pay) WHERE team = 1')],
+    ],
+    postgres: [
+      [keyed, index('(team, pay) INCLUDE (id)'), 'ALTER TABLE @ ALTER team SET (n_distinct = -1)', 'ANALYZE @'],
+      [keyed, index('(pay) WHERE team = 1'), 'ANALYZE @'],
+      [keyed, index('(pay)'), 'CLUSTER @ USING @_i'],
+      [
+        `${table('', 'PARTITION BY RANGE (pay)')}; ${part('a', 'FROM (0) TO (100)')}; ${part('b', 'FROM (100) TO (999)')}`,
+      ],
+      [
+        `${table('', 'PARTITION BY LIST (team)')}; ${part('a', 'IN (1)')}; CREATE TABLE @_b PARTITION OF @ DEFAULT`,
+        'CREATE INDEX @_i ON @_a (pay)',
+        'CLUSTER @_a USING @_i',
+      ],
+    ],
+    mysql: [
+      [table(', PRIMARY KEY (pay)')],
+      [table(', PRIMARY KEY (team, pay), KEY (id)')],
+      [table(', UNIQUE (pay)')],
+      [keyed, index('(team, pay)')],
+      [table('', 'PARTITION BY HASH (pay) PARTITIONS 3')],
+      ...(engine === 'mysql' ? [[keyed, index('(team, (pay + 1))')]] : []),
+    ],
+    clickhouse: [
+      [table('', 'ENGINE = MergeTree ORDER BY (team, -pay)')],
+      [table('', 'ENGINE = MergeTree PARTITION BY pay % 3 ORDER BY id')],
+    ],
+  }[dialect];
+}
 
 export function statements(dialect) {
   const shaped = Object.entries(SOURCES).flatMap(([mark, sources]) =>

@@ -6,7 +6,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { RULES, nestedQuery, schema, statements, tableOptions } from '../cases/privacy.mjs';
+import { RULES, insert, layouts, nestedQuery, probes, schema, statements, tableOptions } from '../cases/privacy.mjs';
 import { tpchQueries, tpchSchema } from '../cases/tpch.mjs';
 import { writeConfig } from '../harness/config.mjs';
 import {
@@ -190,8 +190,10 @@ for (const engine of await selectEngines('sqlite', 'postgres', 'mariadb', 'mysql
     });
 
     test('a hidden table fails as a missing one does, and an error points into the SQL as it was written', async () => {
-      const failure = async (table) => (await real.select(`SELECT * FROM ${table}`)).content[0].text.split(' (')[0];
-      assert.equal(await failure('api_keys'), (await failure('no_table')).replace('no_table', 'api_keys'));
+      for (const sql of probes(dialect)) {
+        const reply = async (table) => neutral((await real.select(sql.replaceAll('@', table))).content[0]);
+        assert.equal(await reply('api_keys'), (await reply('api_keyz')).replaceAll('api_keyz', 'api_keys'), sql);
+      }
       if (['sqlite', 'postgres'].includes(dialect))
         assert.match(
           (await real.select('SELECT 1 FROM customer WHERE nope')).content[0].text,
@@ -231,25 +233,90 @@ for (const engine of await selectEngines('sqlite', 'postgres', 'mariadb', 'mysql
       );
     });
 
+    const MYSQL_COLLATIONS = [
+      ...['general_ci', 'unicode_ci', 'unicode_520_ci', 'danish_ci', 'bin'].map((end) => `utf8mb4_${end}`),
+      ...['utf8mb3_general_ci', 'utf16_unicode_ci', 'latin1_swedish_ci', 'latin1_german2_ci'],
+    ];
     const COLLATIONS = {
-      mariadb: ['utf8mb4_general_ci', 'utf8mb4_unicode_ci', 'utf8mb4_uca1400_as_ci', 'utf8mb3_general_ci'],
-      mysql: ['utf8mb4_general_ci', 'utf8mb4_0900_ai_ci', 'utf8mb4_0900_as_ci', 'utf8mb4_spanish_ci', 'utf8mb4_bin'],
+      mariadb: [...MYSQL_COLLATIONS, 'utf8mb4_uca1400_ai_ci', 'utf8mb4_uca1400_as_ci'],
+      mysql: [...MYSQL_COLLATIONS, 'utf8mb4_0900_ai_ci', 'utf8mb4_0900_as_ci'],
       postgres: ['caseless', '"C"'],
-    }[name]?.concat(dialect === 'mysql' ? 'latin1_swedish_ci' : []);
+    }[name];
     if (COLLATIONS)
       test('accents and letter case count as the collation has them', async (t) => {
         const words = ['José', 'JOSE', 'jose', 'Peña', 'pena', 'Straße', 'strasse', 'Müller', 'muller', 'µ'];
+        if (dialect === 'mysql')
+          words.push(
+            ...'Søren,soren,Ærø,aero,aa,å,Łódź,lodz,ﬁn,Ｆin,fin ,fin,é,e\u0301,e $,ア,あ,堀,堁,ё,Е,'.split(','),
+          );
         await real.source.admin([
-          ...(name === 'postgres'
-            ? ["CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"]
-            : []),
+          name === 'postgres'
+            ? "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
+            : "SET sql_mode = ''",
           `CREATE TABLE words (${COLLATIONS.map((collation, i) => `c${i} text COLLATE ${collation}`)})`,
           `INSERT INTO words VALUES ${words.map((word) => `(${COLLATIONS.map(() => `'${word}'`)})`)}`,
         ]);
         const counts = `SELECT ${COLLATIONS.map((_, i) => `count(DISTINCT c${i})`)} FROM words`;
         const rowtap = await startRaw(t, { source: real.source, env, args: ['--mask', 'words'] });
         assert.deepEqual((await rowtap.select(counts)).rows[0].map(String), (await real.source.admin(counts))[0]);
+        if (dialect !== 'mysql') return;
+        const { rows } = await rowtap.select(`SELECT count(*) FROM words WHERE c2 = '${pseudonym('soren')}'`);
+        assert.deepEqual(rows, [[2]]);
       });
+
+    test('rows come in the same order, whatever the hidden values by which they are stored', async (t) => {
+      const ids = Array.from({ length: 300 }, (_, i) => i);
+      const twins = { up: (id) => id, down: (id) => 300 - id };
+      if (name === 'postgres')
+        await real.source.admin(
+          `ALTER DATABASE ${new URL(real.source.url).pathname.slice(1)} SET random_page_cost = 1`,
+        );
+      const rowtap = await startRaw(t, { source: real.source, env, args: ['--hide', '*.pay'] });
+      const queries = [
+        'SELECT id FROM @',
+        'SELECT id FROM @ WHERE team = 1',
+        'SELECT id FROM @ ORDER BY team LIMIT 5',
+        'SELECT id FROM (SELECT id FROM @ WHERE team = 1 LIMIT 3) t ORDER BY id',
+      ];
+      for (const [index, [create, ...later]] of layouts(engine).entries()) {
+        const [shown, stored] = [[], []];
+        for (const [side, pay] of Object.entries(twins)) {
+          const spell = (sql) => sql.replaceAll('@', `${side}_${index}`);
+          const rows = ids.map((id) => [id, id % 60, pay(id), 'x'.repeat(900)]);
+          await real.source.admin([create, insert('@', rows)].map(spell));
+          if (later.length) await real.source.admin(later.map(spell));
+          const ask = (run) => Promise.all(queries.map((sql) => run(spell(sql))));
+          shown.push(await ask(async (sql) => (await rowtap.select(sql, { max_rows: 300 })).rows));
+          stored.push(await ask((sql) => real.source.admin(sql)));
+        }
+        assert.notDeepEqual(stored[0], stored[1], [create, ...later].join('; '));
+        assert.deepEqual(shown[0], shown[1], [create, ...later].join('; '));
+      }
+    });
+
+    test('a join does not put pseudonyms in the order of their values', async (t) => {
+      const values = [...'cafdbe'];
+      await real.source.admin([
+        `CREATE TABLE teams (id int)${tableOptions(dialect)}`,
+        insert('teams', [[1], [2]]),
+        `CREATE TABLE members (team int, badge varchar(9))${tableOptions(dialect)}`,
+        insert(
+          'members',
+          values.map((value) => [1, value]),
+        ),
+        'CREATE VIEW wearers AS SELECT team, badge AS worn FROM members',
+      ]);
+      const rowtap = await startRaw(t, { source: real.source, env, args: ['--mask', '*.badge'] });
+      for (const sql of [
+        'SELECT m.badge FROM teams CROSS JOIN members m WHERE team = id',
+        'SELECT m.* FROM teams CROSS JOIN wearers m WHERE team = id',
+        ...(dialect === 'sqlite' ? ["SELECT m.'badge' FROM teams CROSS JOIN members m ON team = id"] : []),
+      ]) {
+        const { rows } = await rowtap.select(sql);
+        const order = rows.map((row) => values.find((value) => pseudonym(value) === row.at(-1))).join('');
+        assert.match(order, /^(?!abcdef|fedcba)[a-f]{6}$/, sql);
+      }
+    });
 
     if (name !== 'clickhouse')
       test("neither a protected column's index nor its check tells of its values", async (t) => {
@@ -356,6 +423,20 @@ for (const engine of await selectEngines('sqlite', 'postgres', 'mariadb', 'mysql
           assert.match(await rowtap.error('run_select_query', { query }), /stored credentials/);
       });
 
+    if (name === 'postgres')
+      test('check tells of a server on which each call would fail', async (t) => {
+        const source = await createDatabase(name, [
+          "CREATE OR REPLACE FUNCTION pg_catalog.version() RETURNS text LANGUAGE sql AS $$ SELECT 'OtherDB' $$",
+        ]);
+        t.after(source.drop);
+        const ruled = await runRowtap({ args: ['check', '--conn', source.url, '--hide', 'a'] });
+        assert.match(ruled.stdout, /failed .*cannot be kept on this server/);
+        assert.equal(ruled.code, 1);
+        const tokens = { narrow: { token: 'a-token-that-sees-less', hide: ['a'] } };
+        const { stdout } = await runRowtap({ args: ['check', ...writeConfig({ sources: { a: source.url }, tokens })] });
+        assert.match(stdout, /Each call with rules fails on the source "a": .*cannot be kept/);
+      });
+
     if (name === 'mariadb')
       test('the stored credentials are refused by their bare names too, with no rules', async (t) => {
         const rowtap = await startRaw(t, { source: changeUrl(real.source.url, { pathname: '/mysql' }) });
@@ -412,6 +493,76 @@ for (const { name } of await selectEngines('sqlite')) {
         assertSilent(text, query);
         assert.ok(!text.includes(fs.readFileSync(key, 'utf8')), query);
       }
+    for (const sql_file of [file, `${file}-wal`, key]) {
+      const text = await rowtap.error('run_sql', { sql_file, output_path: 'out.csv' });
+      assertSilent(text, sql_file);
+      assert.ok(!text.includes(fs.readFileSync(key, 'utf8').slice(0, 12)), text);
+    }
+  });
+
+  test('no file, input, chart or job leads a caller to a database, or to what another caller exported', async (t) => {
+    const [source, vault] = [
+      await shop(),
+      await createDatabase('duckdb', "CREATE TABLE t AS SELECT 'canary' AS email"),
+    ];
+    const [full, narrow] = ['a-token-that-sees-more', 'a-token-that-sees-less'];
+    const folder = scratchDir();
+    const [shopFile, vaultFile] = [`${folder}/shop.db`, `${folder}/vault.duckdb`];
+    fs.copyFileSync(source.file, shopFile);
+    fs.copyFileSync(new URL(vault.url).pathname, vaultFile);
+    const config = writeConfig({
+      sources: { shop: `sqlite://${shopFile}`, vault: `duckdb://${vaultFile}` },
+      tokens: { full, narrow: { token: narrow, sources: ['shop', 'files'], ...RULES } },
+    });
+    const args = [...config, '--allow-dir', folder];
+    const { base } = await startHttp(t, { source: {}, args, env });
+    const [owner, client] = [caller(base, full), caller(base, narrow)];
+    const mail = 'SELECT id, email FROM customer WHERE id < 3';
+    const { job } = await owner.tool('run_sql', { query: mail, output_path: 'all.csv', background: true });
+    const { path: exported } = await owner.tool('export_status', { job, wait: 20 });
+    assert.match(fs.readFileSync(exported, 'utf8'), /canary/);
+    await client.error('export_status', { job });
+    const own = `${folder}/rowtap-callers/narrow`;
+    fs.mkdirSync(own, { recursive: true, mode: 0o700 });
+    for (const [name, target] of Object.entries({ shop: shopFile, vault: vaultFile, all: exported }))
+      fs.symlinkSync(target, `${own}/${name}.csv`);
+
+    await client.tool('run_sql', { query: mail, output_path: 'kept.csv' });
+
+    const throughAll = async (args) => {
+      const replies = [
+        await client.call('run_select_query', args),
+        await client.call('plot', { ...args, kind: 'bar', x: 'email', y: ['id'], output_path: 'out.html' }),
+        await client.call('run_sql', { ...args, output_path: 'out.csv', background: true }),
+      ];
+      const started = replies[2].json.result.structuredContent?.job;
+      if (started) replies[2] = await client.call('export_status', { job: started, wait: 20 });
+      assertSilent(JSON.stringify(replies), JSON.stringify(args));
+      return replies.map(({ json: { result } }) => !result.isError && result.structuredContent.state !== 'failed');
+    };
+    const inputs = (source, query) => ({ query: 'FROM c', inputs: { c: { source, query } } });
+    for (const query of [
+      ...[shopFile, vaultFile, exported, 'shop.csv', 'vault.csv', 'all.csv', '../*/*'].map((file) => `FROM '${file}'`),
+      `FROM sqlite_scan('${shopFile}', 'customer')`,
+      `FROM read_duckdb('${vaultFile}')`,
+      `FROM read_blob('${vaultFile}')`,
+      `ATTACH '${vaultFile}'`,
+      'FROM vault.t',
+    ])
+      for (const args of [{ source: 'files', query }, inputs('files', query)])
+        assert.deepEqual(await throughAll(args), [false, false, false], query);
+    for (const args of [inputs('vault', 'SELECT 1 AS id, email FROM t'), inputs('shop', 'SELECT * FROM api_keys')])
+      assert.deepEqual(await throughAll(args), [false, false, false]);
+    for (const sql_file of [shopFile, vaultFile, exported])
+      assertSilent(await client.error('run_sql', { sql_file, output_path: 'out.csv' }), sql_file);
+    for (const args of [{ query: mail }, inputs('shop', mail), { source: 'files', query: "FROM 'kept.csv'" }]) {
+      assert.deepEqual(await throughAll(args), [true, true, true]);
+      for (const file of ['out.csv', 'out.html']) {
+        const text = fs.readFileSync(`${own}/${file}`, 'utf8');
+        assertSilent(text, file);
+        assert.ok(text.includes(pseudonym('canary1@mail.test')));
+      }
+    }
   });
 
   test('check and the log tell of doubtful rules, and check proposes others', async (t) => {

@@ -4,6 +4,7 @@
 #include "access/secret_names.h"
 #include "catalog/visibility.h"
 #include "data/json_value.h"
+#include "source/privacy/inventory.h"
 #include "sql/generate/quote.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ typedef struct {
 
 struct RuleReview {
     GArray *findings;
+    GPtrArray *faults; /* a sentence for each source that fails every call */
 };
 
 static void finding_clear(void *data) {
@@ -30,11 +32,13 @@ RuleReview *rule_review_new(void) {
     RuleReview *review = g_new(RuleReview, 1);
     review->findings = g_array_new(false, false, sizeof(RuleFinding));
     g_array_set_clear_func(review->findings, finding_clear);
+    review->faults = g_ptr_array_new_with_free_func(g_free);
     return review;
 }
 
 void rule_review_free(RuleReview *review) {
     g_array_unref(review->findings);
+    g_ptr_array_unref(review->faults);
     g_free(review);
 }
 
@@ -69,11 +73,24 @@ static void note_match(RuleFinding *finding, const char *database, const char *t
     finding->meanings = meanings;
 }
 
+/* Asks the catalog what each query would, of a name that no table has. */
+static bool check_server(Source *source, const Access *access, GError **error) {
+    g_autoptr(GArray) tables = g_array_new(false, false, sizeof(TableName));
+    g_array_append_vals(tables, &(TableName){.table = SHIELD_ROWS}, 1);
+    g_autoptr(Inventory) inventory = source_judge_tables(source, tables, access, error);
+    return inventory &&
+           (inventory->answers->len || inventory_refuse_server("its catalog cannot be read", error));
+}
+
 bool rule_review_read(RuleReview *review, Source *source, const GPtrArray *rule_sets, const Access *access,
                       GError **error) {
     g_autoptr(Rows) databases = source_browse(source, CATALOG_DATABASES, NULL, NULL, access, error);
     if (!databases)
         return false;
+    g_autoptr(GError) fault = NULL;
+    if (!check_server(source, access, &fault) && error_is(fault, ERROR_REFUSED))
+        g_ptr_array_add(review->faults, g_strdup_printf("Each call with rules fails on the source \"%s\": %s",
+                                                        source_name(source), fault->message));
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
     for (guint set = 0; set < rule_sets->len; set++) {
         const GArray *rules = ((const PrivacyRules *)rule_sets->pdata[set])->all;
@@ -102,6 +119,8 @@ bool rule_review_read(RuleReview *review, Source *source, const GPtrArray *rule_
 
 GPtrArray *rule_review_doubts(const RuleReview *review) {
     GPtrArray *doubts = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < review->faults->len; i++)
+        g_ptr_array_add(doubts, g_strdup(review->faults->pdata[i]));
     for (guint i = 0; i < review->findings->len; i++) {
         const RuleFinding *finding = &g_array_index(review->findings, RuleFinding, i);
         const PrivacyRule *rule = finding->rule;
@@ -130,6 +149,8 @@ static void append_rule_part(GString *rule, const char *name) {
 }
 
 char *rule_review_suggest(Source *source, const char *database, const Access *access, GError **error) {
+    if (source_rules(source) && !check_server(source, access, error))
+        return NULL;
     g_autoptr(Rows) columns = visibility_ask(source, CATALOG_COLUMNS, database, NULL, access, error);
     if (!columns)
         return NULL;

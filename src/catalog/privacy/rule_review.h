@@ -14,7 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RuleReview, rule_review_free)
 bool rule_review_read(RuleReview *review, Source *source, const GPtrArray *rule_sets, const Access *access,
                       GError **error);
 
-/* A sentence for each rule that matches nothing, or that has two meanings. */
+/* A sentence for each rule that matches nothing, or that has two meanings, and for each source whose server
+ * cannot keep rules. */
 GPtrArray *rule_review_doubts(const RuleReview *review);
 
 /* Rules for the database's unprotected columns that are named like secrets or personal data, as members of a

@@ -1,13 +1,9 @@
-/* A projection lists the columns that are allowed, so one that is added meanwhile stays out of it. */
+/* Applies the rules to each column, and then to those that are computed from it. */
 #include "source/privacy/columns.h"
 
-#include "sql/generate/quote.h"
-#include "sql/generate/sample.h"
 #include "sql/lex/lexer.h"
 
 #include <string.h>
-
-#define VIEW_ROWS SHIELD_MARK "_view"
 
 Protection columns_ask_rules(const Inventory *inventory, const Relation *relation, const char *column) {
     Protection strongest = rules_judge(inventory->rules, relation->database, relation->name, column);
@@ -73,87 +69,4 @@ bool columns_judge(const Inventory *inventory, Relation *relation) {
     while (g_hash_table_size(relation->protected_names) && spread_to_computed(inventory, relation))
         is_any_protected = true;
     return is_any_protected;
-}
-
-/* A view may pass a pseudonym on, which must stay as it is to meet those of the view's tables. */
-static void append_pseudonym(GString *out, const PrivacyDialect *privacy, const Relation *relation,
-                             const RelationColumn *column, const char *value) {
-    if (relation->query) {
-        sample_append_wrapped(g_string_append(out, "CASE WHEN "), privacy->is_pseudonym, value);
-        sample_append_wrapped(g_string_append(out, " THEN "), privacy->as_text, value);
-        g_string_append(out, " ELSE ");
-    }
-    g_autoptr(GString) form = g_string_new(NULL);
-    sample_append_wrapped(form, column->form && !relation->query ? column->form : "{}", value);
-    sample_append_wrapped(out, privacy->mask, form->str);
-    g_string_append(out, relation->query ? " END" : "");
-}
-
-static void append_select_list(GString *out, const Inventory *inventory, const Relation *relation,
-                               const char *alias, GHashTable *names) {
-    Dialect dialect = inventory->dialect;
-    g_autoptr(GString) value = g_string_new(NULL);
-    const char *separator = "SELECT ";
-    for (guint i = 0; i < relation->columns->len; i++) {
-        const RelationColumn *column = &g_array_index(relation->columns, RelationColumn, i);
-        g_autofree char *folded = column->is_implicit ? rules_fold(column->name) : NULL;
-        if (column->protection == PROTECTION_HIDDEN || (folded && !g_hash_table_contains(names, folded)))
-            continue;
-        g_string_printf(value, "%s.", alias);
-        sql_append_name(value, dialect, column->name);
-        g_string_append(out, separator);
-        if (column->protection == PROTECTION_MASKED)
-            append_pseudonym(out, inventory->privacy, relation, column, value->str);
-        else
-            g_string_append(out, value->str);
-        sql_append_name(g_string_append(out, " AS "), dialect, column->name);
-        separator = ", ";
-    }
-}
-
-/* The view's own names for its columns. Those that its `*` has lost are left out. */
-static void append_view(GString *out, const Inventory *inventory, const Relation *relation) {
-    const char *separator = "WITH " VIEW_ROWS " (";
-    for (guint i = 0; i < relation->columns->len; i++) {
-        const RelationColumn *column = &g_array_index(relation->columns, RelationColumn, i);
-        if (column->is_lost)
-            continue;
-        sql_append_name(g_string_append(out, separator), inventory->dialect, column->name);
-        separator = ", ";
-    }
-    g_string_append_printf(out, ") AS (%s) ", relation->query);
-}
-
-/* Rows that are read from such an index would come in the order of the protected values. */
-static void append_ignored_indexes(GString *out, const Inventory *inventory, const Relation *relation) {
-    const Wrapper *hint = &inventory->privacy->ignoring_indexes;
-    guint count = 0;
-    for (guint i = 0; i < relation->indexes->len; i++) {
-        const RelationIndex *index = &g_array_index(relation->indexes, RelationIndex, i);
-        if (relation_protects(relation, index->first_column) != PROTECTION_NONE)
-            sql_append_name(g_string_append(out, count++ ? ", " : hint->before), inventory->dialect,
-                            index->name);
-    }
-    g_string_append(out, count ? hint->after : "");
-}
-
-void columns_append_projection(GString *out, const Inventory *inventory, const Relation *relation,
-                               const Statement *statement, const Mention *mention, GHashTable *names) {
-    const PrivacyDialect *privacy = inventory->privacy;
-    g_string_append(out, privacy->rows.before);
-    if (relation->query && privacy->names_view_columns)
-        append_view(out, inventory, relation);
-    append_select_list(out, inventory, relation, SHIELD_ROWS, names);
-    g_string_append(out, mention->is_only && !relation->query ? " FROM ONLY " : " FROM ");
-    if (!relation->query)
-        sql_append_table(out, statement->dialect, relation->database, relation->name, sql_append_name);
-    else if (privacy->names_view_columns)
-        g_string_append(out, VIEW_ROWS);
-    else
-        g_string_append_printf(out, "(%s)", relation->query);
-    g_string_append_printf(out, " AS " SHIELD_ROWS " %.*s",
-                           (int)(mention->reading.end - mention->reading.start),
-                           statement->text + mention->reading.start);
-    append_ignored_indexes(out, inventory, relation);
-    g_string_append(out, privacy->rows.after);
 }

@@ -16,7 +16,7 @@
 static void relation_free(void *data) {
     Relation *relation = data;
     g_array_unref(relation->columns);
-    g_array_unref(relation->indexes);
+    g_array_unref(relation->orders);
     g_array_unref(relation->relatives);
     g_hash_table_unref(relation->protected_names);
     g_free(relation->refusal);
@@ -24,7 +24,7 @@ static void relation_free(void *data) {
     g_free(relation);
 }
 
-static bool refuse_server(const char *reason, GError **error) {
+bool inventory_refuse_server(const char *reason, GError **error) {
     return error_set(error, ERROR_REFUSED, "`hide` and `mask` cannot be kept on this server, as %s.", reason);
 }
 
@@ -32,7 +32,7 @@ Inventory *inventory_new(const Driver *driver, Connection *connection, const Que
                          const PrivacyRules *rules, GError **error) {
     const PrivacyDialect *privacy = privacy_dialect_of(connection->dialect.id);
     if (!privacy || connection->has_one_layer) {
-        refuse_server(LOOK_ALIKE, error);
+        inventory_refuse_server(LOOK_ALIKE, error);
         return NULL;
     }
     Inventory *inventory = g_new(Inventory, 1);
@@ -162,7 +162,7 @@ static Relation *add_relation(Inventory *inventory, const Rows *facts, size_t ro
                            .is_found_bare = has_flag(facts, row, 'b'),
                            .ignores_case = has_flag(facts, row, 'i'),
                            .columns = g_array_new(false, false, sizeof(RelationColumn)),
-                           .indexes = g_array_new(false, false, sizeof(RelationIndex)),
+                           .orders = g_array_new(false, false, sizeof(RelationOrder)),
                            .relatives = g_array_new(false, false, sizeof(TableName)),
                            .protected_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (!namesakes(inventory, relation->name))
@@ -178,16 +178,19 @@ static void add_fact(Relation *relation, const Rows *facts, size_t row) {
         relation->definition = text;
     } else if (is_fact(facts, row, FACT_BOUNDS)) {
         relation->bounds = text;
-    } else if (is_fact(facts, row, FACT_INDEX)) {
-        RelationIndex index = {text ?: "", name};
-        g_array_append_val(relation->indexes, index);
+    } else if (is_fact(facts, row, FACT_INDEX) || is_fact(facts, row, FACT_STORAGE)) {
+        RelationOrder order = {is_fact(facts, row, FACT_INDEX) ? name : NULL, text};
+        g_array_append_val(relation->orders, order);
     } else if (is_fact(facts, row, FACT_RELATIVE)) {
         TableName relative = {name, text ?: ""};
         g_array_append_val(relation->relatives, relative);
     } else if (is_fact(facts, row, FACT_COLUMN)) {
-        RelationColumn column = {name, text, rows_text(facts, row, FACTS_FORM),
+        RelationColumn column = {name,
+                                 text,
+                                 rows_text(facts, row, FACTS_FORM),
                                  strtol(rows_text(facts, row, FACTS_POSITION) ?: "0", NULL, 10),
-                                 .is_implicit = has_flag(facts, row, 'h')};
+                                 .is_implicit = has_flag(facts, row, 'h'),
+                                 .orders_storage = has_flag(facts, row, 'k')};
         g_array_append_val(relation->columns, column);
     }
 }
@@ -207,7 +210,7 @@ static bool file_facts(Inventory *inventory, const Rows *facts, GError **error) 
     g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
     for (size_t row = 0; row < rows_count(facts); row++) {
         if (is_fact(facts, row, FACT_UNFIT))
-            return refuse_server(rows_text(facts, row, FACTS_TEXT), error);
+            return inventory_refuse_server(rows_text(facts, row, FACTS_TEXT), error);
         if (is_fact(facts, row, FACT_FUNCTION))
             add_function(inventory, facts, row);
         else if (is_fact(facts, row, FACT_RELATION) && !find_subject(inventory, facts, row))
@@ -239,7 +242,7 @@ bool inventory_ask(Inventory *inventory, GError **error) {
     }
     g_ptr_array_add(inventory->answers, facts);
     /* Some servers show that only at a connection's first query. */
-    return inventory->connection->has_one_layer ? refuse_server(LOOK_ALIKE, error)
+    return inventory->connection->has_one_layer ? inventory_refuse_server(LOOK_ALIKE, error)
                                                 : file_facts(inventory, facts, error);
 }
 

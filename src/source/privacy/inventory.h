@@ -11,6 +11,7 @@ typedef struct {
     const char *expression, *form; /* as in FACT_COLUMN; may be NULL */
     long position;
     bool is_implicit; /* `SELECT *` leaves it out */
+    bool orders_storage;
     Protection protection;
     bool is_pseudonym, is_lost; /* a view's column that is named like a masked, or a hidden, one beneath it */
 } RelationColumn;
@@ -28,16 +29,18 @@ typedef struct {
     const char *database, *table;
 } TableName;
 
+/* An order in which rows may come. */
 typedef struct {
-    const char *name, *first_column;
-} RelationIndex;
+    const char *index; /* NULL for that of the storage */
+    const char *sql;   /* names its columns; NULL if they are unknown */
+} RelationOrder;
 
 typedef struct {
     const char *database, *name, *kind;
     const char *definition, *bounds; /* may be NULL */
     bool is_found_bare, ignores_case;
     GArray *columns;   /* of RelationColumn, in order */
-    GArray *indexes;   /* of RelationIndex */
+    GArray *orders;    /* of RelationOrder */
     GArray *relatives; /* of TableName */
 
     /* vetting.h sets the rest. */
@@ -71,6 +74,9 @@ Inventory *inventory_new(const Driver *driver, Connection *connection, const Que
                          const PrivacyRules *rules, GError **error);
 void inventory_free(Inventory *inventory);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
+
+/* Always false. `reason` completes "…, as". */
+bool inventory_refuse_server(const char *reason, GError **error);
 
 /* These note a name for inventory_ask, which they call themselves once there are many. `database` may be
  * NULL.

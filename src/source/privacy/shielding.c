@@ -147,9 +147,23 @@ static void cut_at(char *lower, const char *word, size_t length) {
         *found = '\0';
 }
 
-void shielding_clean_error(const Statement *statement, GError *error) {
-    if (!statement || !statement->edits || !error)
+static void drop_from_message(GError *error, const char *pattern) {
+    g_autoptr(GRegex) regex = pattern ? g_regex_new(pattern, G_REGEX_RAW, 0, NULL) : NULL;
+    char *rest = regex ? g_regex_replace_literal(regex, error->message, -1, 0, "", 0, NULL) : NULL;
+    if (!rest)
         return;
+    g_free(error->message);
+    error->message = rest;
+}
+
+void shielding_clean_error(const Statement *statement, GError *error) {
+    if (!statement || !statement->shield || !error)
+        return;
+    drop_from_message(error, privacy_dialect_of(statement->dialect.id)->guess);
+    if (!statement->edits)
+        return;
+    drop_from_message(error, VETTING_ABSENT "(\\w+)(\\W?)\\K AS \\2\\1\\2"); /* the alias that it was given */
+    drop_from_message(error, VETTING_ABSENT);
     g_autofree char *lower = g_ascii_strdown(error->message, -1);
     for (const char *const *word = privacy_dialect_of(statement->dialect.id)->telling_words; word && *word;
          word++)

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "source/privacy/columns.h"
+#include "source/privacy/projection.h"
 #include "sql/generate/quote.h"
 #include "sql/guard/admit.h"
 #include "sql/lex/words.h"
@@ -21,6 +22,7 @@ typedef struct {
     GHashTable *names;      /* every part of every mention, folded */
     GHashTable *with_parts; /* likewise */
     GHashTable *replaced;   /* the Relation by each folded name that a projection goes by */
+    GHashTable *absent;     /* the folded names of hidden tables that the engine is left to miss */
     GPtrArray *relations;   /* those that are replaced */
     GArray *edits;
     bool has_failed;   /* the catalog could not be asked, so nothing is known */
@@ -32,6 +34,7 @@ static void vetting_clear(Vetting *vetting) {
     g_hash_table_unref(vetting->names);
     g_hash_table_unref(vetting->with_parts);
     g_hash_table_unref(vetting->replaced);
+    g_hash_table_unref(vetting->absent);
     g_ptr_array_unref(vetting->relations);
     g_array_unref(vetting->edits);
 }
@@ -44,6 +47,7 @@ static Vetting vetting_begin(Inventory *inventory, const Statement *statement, R
                      .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                      .with_parts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                      .replaced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                     .absent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                      .relations = g_ptr_array_new(),
                      .edits = statement_edits_new()};
 }
@@ -69,6 +73,24 @@ static bool may_be_function(const Vetting *vetting, const Mention *mention) {
            (vetting->inventory->privacy->calls_fields && (mention->count > 1 || mention->follows_dot));
 }
 
+/* The table whose rows are in an array of this type, or NULL. */
+static const char *element_name(const Mention *mention) {
+    const char *name = mention_name(mention);
+    return mention->may_be_type && *name == '_' ? name + 1 : NULL;
+}
+
+static bool want_functions(Inventory *inventory, const Mention *mention, GError **error) {
+    const char *database = mention->is_called ? mention_qualifier(mention) : NULL;
+    for (char **part = mention->parts; *part; part++) {
+        /* In some encodings, an engine also folds the letters beyond ASCII. */
+        g_autofree char *lower = g_utf8_strdown(*part, -1);
+        if (!inventory_want_function(inventory, database, *part, error) ||
+            (!g_str_is_ascii(*part) && !inventory_want_function(inventory, database, lower, error)))
+            return false;
+    }
+    return true;
+}
+
 static bool want_names(Vetting *vetting, GError **error) {
     Inventory *inventory = vetting->inventory;
     for (guint i = 0; i < vetting->mentions.all->len; i++) {
@@ -78,11 +100,10 @@ static bool want_names(Vetting *vetting, GError **error) {
             g_hash_table_add(vetting->names, rules_fold(*part));
         if (mention->is_with_part)
             g_hash_table_add(vetting->with_parts, rules_fold(name));
-        if (mention->place != PLACE_OTHER && !inventory_want_table(inventory, qualifier, name, error))
+        if ((mention->place != PLACE_OTHER && !inventory_want_table(inventory, qualifier, name, error)) ||
+            (element_name(mention) && !inventory_want_table(inventory, qualifier, name + 1, error)) ||
+            (may_be_function(vetting, mention) && !want_functions(inventory, mention, error)))
             return false;
-        for (char **part = mention->parts; *part && may_be_function(vetting, mention); part++)
-            if (!inventory_want_function(inventory, mention->is_called ? qualifier : NULL, *part, error))
-                return false;
     }
     return true;
 }
@@ -103,8 +124,10 @@ static bool check_functions(Vetting *vetting, const Mention *mention, GError **e
         const char *name = mention->parts[i], *flags = inventory_function_flags(vetting->inventory, name);
         bool is_called = mention->is_called && i + 1 == mention->count;
         bool is_stored = is_called && is_spelled_as_stored(vetting, mention);
-        if (is_stored || (flags && (is_called || strchr(flags, 'a') ||
-                                    (strchr(flags, 'd') && (i > 0 || mention->follows_dot)))))
+        bool is_cut = vetting->inventory->privacy->calls_fields && strlen(name) > LONGEST_NAME;
+        if (is_stored || is_cut ||
+            (flags &&
+             (is_called || strchr(flags, 'a') || (strchr(flags, 'd') && (i > 0 || mention->follows_dot)))))
             return REFUSE(
                 vetting, mention, error,
                 "the function `%s` is refused: it may read more than its arguments. Query the tables "
@@ -145,8 +168,9 @@ static bool check_unlisted(Vetting *vetting, const Mention *mention, GError **er
 
 static void replace(Vetting *vetting, const Mention *mention, Relation *relation) {
     GString *text = g_string_new(mention->is_query ? " SELECT * FROM " : " ");
-    columns_append_projection(text, vetting->inventory, relation, vetting->statement, mention,
-                              vetting->names);
+    ProjectionUse use = {vetting->statement, vetting->names, vetting->mentions.has_star,
+                         .may_join = vetting->view || vetting->mentions.source_count > 2};
+    projection_append(text, vetting->inventory, relation, mention, &use);
     if (!mention->alias && !mention->is_operand)
         sql_append_name(g_string_append(text, " AS "), vetting->statement->dialect, mention_name(mention));
     add_edit(vetting, mention->lead_start, mention->span.end, g_string_append_c(text, ' '));
@@ -164,6 +188,13 @@ static void qualify(Vetting *vetting, const Mention *mention, const Relation *re
     add_edit(vetting, mention->span.start, mention->span.end, text);
 }
 
+static bool refuse_doubt(const Vetting *vetting, const Mention *mention, GError **error) {
+    return REFUSE(vetting, mention, error,
+                  "`%s` could be taken for a table here. Write a column as alias.column, and a table as "
+                  "(SELECT … FROM table)",
+                  mention_name(mention));
+}
+
 static bool check_relation(Vetting *vetting, const Mention *mention, Relation *relation, GError **error) {
     const char *name = mention_name(mention);
     bool is_with_part = mention->count == 1 && look_up(vetting->with_parts, name);
@@ -172,21 +203,25 @@ static bool check_relation(Vetting *vetting, const Mention *mention, Relation *r
             qualify(vetting, mention, relation);
         return true;
     }
+    if (relation->standing == STANDING_HIDDEN && !vetting->view && !mention->is_string &&
+        (is_with_part || mention->place == PLACE_DOUBTFUL)) {
+        g_hash_table_add(vetting->absent, rules_fold(name));
+        return true;
+    }
     if (is_with_part)
         return REFUSE(vetting, mention, error, "a WITH part cannot be named `%s`. Give it another name",
                       name);
     if (mention->place == PLACE_DOUBTFUL)
-        return REFUSE(vetting, mention, error,
-                      "`%s` could be taken for a table here. Write a column as alias.column, and a table as "
-                      "(SELECT … FROM table)",
-                      name);
+        return refuse_doubt(vetting, mention, error);
     vetting->reads_hidden = relation->standing == STANDING_HIDDEN;
     if (vetting->reads_hidden)
         return fail_as_missing(vetting, mention, error);
     if (relation->standing != STANDING_PROJECTED)
         return REFUSE(vetting, mention, error, "`%s` is refused: it %s", name,
                       relation->refusal ?: "is defined by itself");
-    if (mention->has_options || mention->is_called)
+    /* A sample of pages would tell which rows are stored side by side. */
+    if (mention->has_options || mention->is_called ||
+        (mention->is_sampled && projection_needs_sort(vetting->inventory, relation)))
         return REFUSE(vetting, mention, error, "`%s` takes no hints, partitions, samples or arguments", name);
     replace(vetting, mention, relation);
     return true;
@@ -196,8 +231,15 @@ static bool check_table(Vetting *vetting, const Mention *mention, GError **error
     const PrivacyDialect *privacy = vetting->inventory->privacy;
     const char *name = mention_name(mention);
     Relation *relation = inventory_find(vetting->inventory, mention_qualifier(mention), name);
-    if (mention->is_called &&
-        !(relation && privacy->calls_tables && !relation_is(relation, RELATION_SYSTEM))) {
+    if (!relation && element_name(mention))
+        relation = inventory_find(vetting->inventory, mention_qualifier(mention), element_name(mention));
+    bool is_function = mention->is_called && !mention->may_be_type &&
+                       !(relation && privacy->calls_tables && !relation_is(relation, RELATION_SYSTEM));
+    vetting->has_failed = relation && !is_function && !vetting_judge(vetting->inventory, relation, error);
+    if (vetting->has_failed)
+        return false;
+    if (is_function ||
+        (mention->is_called && !mention->may_be_type && relation->standing == STANDING_HIDDEN)) {
         g_autofree char *folded = rules_fold(name);
         return mention->place != PLACE_TABLE || !privacy->table_functions ||
                (mention->count == 1 && words_contain(privacy->table_functions, folded)) ||
@@ -205,8 +247,61 @@ static bool check_table(Vetting *vetting, const Mention *mention, GError **error
     }
     if (!relation)
         return mention->place != PLACE_TABLE || check_unlisted(vetting, mention, error);
-    vetting->has_failed = !vetting_judge(vetting->inventory, relation, error);
-    return !vetting->has_failed && check_relation(vetting, mention, relation, error);
+    return check_relation(vetting, mention, relation, error);
+}
+
+/* Hidden names that may stand for something else */
+
+/* The folded names that the statement's aliases and tables give to something that the caller can see. */
+static GHashTable *list_own_names(const Vetting *vetting) {
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < vetting->mentions.all->len; i++) {
+        const Mention *mention = &g_array_index(vetting->mentions.all, Mention, i);
+        if (mention->is_alias)
+            g_hash_table_add(names, rules_fold(mention_name(mention)));
+        Relation *relation =
+            inventory_find(vetting->inventory, mention_qualifier(mention), mention_name(mention));
+        if (mention->place != PLACE_TABLE || !relation || relation->standing == STANDING_HIDDEN ||
+            !g_hash_table_add(seen, relation))
+            continue;
+        for (guint j = 0; j < relation->columns->len; j++) {
+            const RelationColumn *column = &g_array_index(relation->columns, RelationColumn, j);
+            if (column->protection != PROTECTION_HIDDEN)
+                g_hash_table_add(names, rules_fold(column->name));
+        }
+    }
+    return names;
+}
+
+/* The name keeps its quotes, or its lack of them, which an error may show. */
+static void respell(Vetting *vetting, const Mention *mention) {
+    const char *name = vetting->statement->text + mention->part_starts[0];
+    int length = (int)(mention->span.end - mention->part_starts[0]);
+    bool is_quoted = strchr("\"`[", *name) || g_str_has_prefix(name, "“");
+    GString *text = g_string_new_len(name, length);
+    g_string_insert(text, is_quoted ? g_utf8_next_char(name) - name : 0, VETTING_ABSENT);
+    if (mention->place == PLACE_TABLE && !mention->alias && !mention->is_operand && !mention->is_query)
+        g_string_append_printf(text, " AS %.*s", length, name);
+    add_edit(vetting, mention->part_starts[0], mention->span.end, text);
+}
+
+/* A refusal would tell that the table exists. So its name is changed into one that no table has, and the
+ * engine answers as it does for any other. That is not possible where a column may be meant. */
+static bool respell_absent(Vetting *vetting, GError **error) {
+    g_autoptr(GHashTable) own = g_hash_table_size(vetting->absent) ? list_own_names(vetting) : NULL;
+    for (guint i = 0; own && i < vetting->mentions.all->len; i++) {
+        const Mention *mention = &g_array_index(vetting->mentions.all, Mention, i);
+        const char *name = mention_name(mention);
+        bool is_qualified_table = mention->place == PLACE_TABLE && mention->count > 1;
+        if (!look_up(vetting->absent, name) || is_qualified_table ||
+            (mention->place == PLACE_OTHER && !mention->is_with_part))
+            continue;
+        if (mention->place == PLACE_DOUBTFUL && !mention->is_with_part && look_up(own, name))
+            return refuse_doubt(vetting, mention, error);
+        respell(vetting, mention);
+    }
+    return true;
 }
 
 /* Columns, once it is known which tables are replaced */
@@ -260,6 +355,8 @@ static bool vet(Vetting *vetting, GError **error) {
         if (mention->place != PLACE_TABLE && !check_column(vetting, mention, error))
             return false;
     }
+    if (!respell_absent(vetting, error))
+        return false;
     g_array_sort(vetting->edits, compare_edits);
     return true;
 }
@@ -299,6 +396,10 @@ static void inherit_names(Vetting *vetting) {
             vetting->reads_hidden |= is_named && protection == PROTECTION_HIDDEN;
         }
     }
+}
+
+static void inherit_orders(Relation *proxy, const Relation *table) {
+    g_array_append_vals(proxy->orders, table->orders->data, table->orders->len);
 }
 
 /* NULL if it is not certain how the engine reads it. */
@@ -345,6 +446,8 @@ static bool judge_definition(Inventory *inventory, Relation *relation, GError **
         relation->query = g_string_free(statement_edited_text(statement, vetting.edits), false);
     else if (vetting.relations->len && !relation_is(vetting.relations->pdata[0], RELATION_TABLE))
         refuse_relation(relation, "passes on the rows of a protected view. Query that view instead");
+    else if (vetting.relations->len)
+        inherit_orders(relation, vetting.relations->pdata[0]);
     return true;
 }
 

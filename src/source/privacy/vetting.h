@@ -4,6 +4,8 @@
 
 #include "source/privacy/inventory.h"
 
+#define VETTING_ABSENT SHIELD_MARK "_no_" /* is put before a hidden name, for the engine to find no table */
+
 /* Optional: notes the names that judging a view will need, so that many views share one round trip. */
 bool vetting_prepare(Inventory *inventory, Relation *relation, GError **error);
 

@@ -2,6 +2,9 @@
  * these queries do not vouch for is refused. */
 #include "sql/generate/privacy.h"
 
+#include "sql/dialects/mysql_form.h"
+
+#define NO_LIMIT "9223372036854775807"
 #define DIGITS G_STRINGIFY(PSEUDONYM_DIGITS)
 #define PSEUDONYM_PATTERN "'^" PSEUDONYM_PREFIX "[0-9a-f]{" DIGITS "}$'"
 
@@ -16,6 +19,11 @@
 #define TEXT_OF(kind, database, table, text) FACT(kind, database, table, "''", text, "''", "''", "''")
 #define RELATIVE(database, table, other_database, other) \
     FACT(FACT_RELATIVE, database, table, other_database, other, "''", "''", "''")
+#define ORDER_OF(kind, database, table, index, text) \
+    "SELECT DISTINCT " AS_TEXT(kind) ", " AS_TEXT(database) ", " AS_TEXT(table) ", " AS_TEXT(index) ", " \
+    AS_TEXT(text) ", " AS_TEXT("''") ", " AS_TEXT("''") ", " AS_TEXT("''") " "
+#define STORAGE(database, table, text) ORDER_OF("'" FACT_STORAGE "'", database, table, "''", text)
+#define STORAGE_OR_INDEX(is_storage) "CASE WHEN " is_storage " THEN '" FACT_STORAGE "' ELSE '" FACT_INDEX "' END"
 #define FUNCTION(name, flags) FACT(FACT_FUNCTION, "''", "''", name, "''", flags, "''", "''")
 #define UNFIT(reason) TEXT_OF(FACT_UNFIT, "''", "''", "'" reason "'")
 #define AND_ALSO " UNION ALL "
@@ -29,6 +37,9 @@
     IS_VIRTUAL("v") " AND (v.name = m.name OR lower(m.name) IN (SELECT lower(v.name) || '_' || value FROM" \
     " json_each('[\"content\", \"data\", \"idx\", \"docsize\", \"config\", \"segments\", \"segdir\", \"stat\"," \
     " \"node\", \"parent\", \"rowid\"]')))"
+
+#define INDEX_PARTS(condition) "pragma_index_xinfo(i.name) WHERE " condition ")"
+#define LACKS_ROWID "NOT EXISTS (SELECT 1 FROM " INDEX_PARTS("cid = -1")
 
 /* A text index and its inner tables count as copies of every table whose name is in its definition. */
 static const char sqlite_tables[] =
@@ -49,9 +60,17 @@ static const char sqlite_tables[] =
                      " WHERE " IS_OWNER " AND t.type IN ('table', 'view') AND t.name <> m.name"
                      " AND instr(lower(v.sql), lower(replace(t.name, '\"', '\"\"')))), '') END")
     "FROM main.sqlite_master m WHERE" ASKED
-    AND_ALSO FACT(FACT_COLUMN, "'main'", "m.name", "c.name", "CASE WHEN c.hidden > 1 THEN m.sql END", "''",
+    AND_ALSO FACT(FACT_COLUMN, "'main'", "m.name", "c.name", "CASE WHEN c.hidden > 1 THEN m.sql END",
+                  "CASE WHEN " IS_VIRTUAL("m") " OR c.pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list(m.name)"
+                  " WHERE origin = 'pk') THEN 'k' END",
                   "'CASE WHEN typeof({}) = ''text'' AND {} = lower({}) THEN lower({}) ELSE {} END'", "c.cid")
-    "FROM main.sqlite_master m, pragma_table_xinfo(m.name) c WHERE" ASKED "AND c.hidden <> 1";
+    "FROM main.sqlite_master m, pragma_table_xinfo(m.name) c WHERE" ASKED "AND c.hidden <> 1"
+    /* No condition can reach an index of one protected column. Without a rowid, any index may be scanned. */
+    AND_ALSO ORDER_OF(STORAGE_OR_INDEX(LACKS_ROWID), "'main'", "m.name", "''",
+                      "coalesce((SELECT sql FROM main.sqlite_master WHERE type = 'index' AND name = i.name),"
+                      " (SELECT group_concat(printf('\"%w\"', name)) FROM " INDEX_PARTS("key") ")")
+    "FROM main.sqlite_master m, pragma_index_list(m.name) i WHERE" ASKED
+    "AND (i.partial OR " LACKS_ROWID " OR EXISTS (SELECT 1 FROM " INDEX_PARTS("key AND seqno > 0") ")";
 
 static const char sqlite_functions[] =
     FUNCTION("name", "''")
@@ -73,6 +92,8 @@ static const PrivacyDialect sqlite = {
     /* The authorizer is told the name of a WITH part, and not that of a subquery. */
     .rows = {"(WITH " SHIELD_ROWS " AS (", ") SELECT * FROM " SHIELD_ROWS ")"},
     .names_view_columns = true,
+    .order = {.fence = " LIMIT -1 OFFSET 0", .by = {"", ""}, .key = "{} COLLATE BINARY, typeof({})",
+              .sorts_for_joins = true},
 };
 
 #undef AS_TEXT
@@ -91,12 +112,16 @@ static const PrivacyDialect sqlite = {
     "|now|age|extract|overlaps|generate_series|concat(_ws)?|format|quote_(literal|nullable)|length|convert(_.*)?" \
     "|random(_normal)?|gen_random_uuid|uuid.*|enum_(first|last|range)|(plain|phrase|websearch_)to_tsquery" \
     "|ts_headline|unaccent|numeric|money|text|xml(agg|comment)?|xpath(_exists)?|system|bernoulli|version" \
-    "|current_(database|schemas?|user|setting)|session_user|pg_(typeof|sleep|size_pretty|input_is_valid)" \
+    "|current_(database|schemas?|user|setting)|session_user|pg_(sleep|size_pretty)" \
     "|st_(?!estimated).*|.*similarity)$'"
 
 #define IS_PURE(p) \
     "(" p ".provolatile = 'i' AND 'regclass'::regtype::oid <> ALL (" p ".proargtypes::oid[]) AND (" p ".oid < 16384" \
     " OR " p ".prosrc <> '' AND " p ".prosrc !~* '[[:<:]](from|execute|table)[[:>:]]'))"
+
+#define BELOW \
+    " below (member) AS (SELECT c.oid UNION SELECT inhrelid FROM below, pg_catalog.pg_inherits WHERE inhparent = member)"
+#define ASKED_AND_BELOW ASKED ", LATERAL (WITH RECURSIVE" BELOW " TABLE below) below "
 
 static const char postgres_tables[] =
     RELATION("n.nspname", "c.relname",
@@ -122,11 +147,17 @@ static const char postgres_tables[] =
     "FROM" ASKED "JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped"
     " WHERE pg_catalog.has_column_privilege(c.oid, a.attnum, 'SELECT')"
     AND_ALSO RELATIVE("n.nspname", "c.relname", "rn.nspname", "r.relname")
-    "FROM" ASKED ", LATERAL (WITH RECURSIVE"
-    " below (member) AS (SELECT c.oid UNION SELECT inhrelid FROM below, pg_catalog.pg_inherits WHERE inhparent = member),"
+    "FROM" ASKED ", LATERAL (WITH RECURSIVE" BELOW ","
     " kin (member) AS (TABLE below UNION SELECT inhparent FROM kin, pg_catalog.pg_inherits WHERE inhrelid = member)"
     " TABLE kin) kin JOIN pg_catalog.pg_class r ON r.oid = member" NAMED("r", "rn") "WHERE member <> c.oid"
-    AND_ALSO UNFIT("it is not PostgreSQL itself") "WHERE pg_catalog.version() NOT LIKE 'PostgreSQL %'";
+    AND_ALSO STORAGE("n.nspname", "c.relname", "pg_catalog.pg_get_partkeydef(member)")
+    "FROM" ASKED_AND_BELOW "JOIN pg_catalog.pg_partitioned_table ON partrelid = member"
+    /* No condition can reach an index of one protected column. */
+    AND_ALSO ORDER_OF(STORAGE_OR_INDEX("indisclustered"), "n.nspname", "c.relname", "''",
+                      "pg_catalog.substring(pg_catalog.pg_get_indexdef(indexrelid), ' USING .*')")
+    "FROM" ASKED_AND_BELOW "JOIN pg_catalog.pg_index ON indrelid = member"
+    " WHERE indisclustered OR indnkeyatts > 1 OR indpred IS NOT NULL"
+    AND_ALSO UNFIT("it is not PostgreSQL itself") "WHERE pg_catalog.version() !~ '^PostgreSQL (?![^ ]*-YB-)'";
 
 static const char postgres_functions[] =
     FUNCTION("p.proname", "CASE WHEN p.pronargs >= 1 AND p.pronargs - p.pronargdefaults <= 1 THEN 'd' END")
@@ -144,7 +175,8 @@ static const PrivacyDialect postgres = {
     .tables_sql = postgres_tables,
     .functions_sql = postgres_functions,
     .table_prefixes = "lateral only",
-    .naming_types = "regclass regtype regnamespace",
+    .naming_types = "regclass regtype regnamespace regprocedure regoperator"
+                    " _regclass _regtype _regnamespace _regprocedure _regoperator",
     .calls_fields = true,
     .text_type = "text",
     .as_text = "{}::text",
@@ -154,6 +186,7 @@ static const PrivacyDialect postgres = {
     .is_pseudonym = "{}::text ~ " PSEUDONYM_PATTERN,
     .rows = {"(", ")"},
     .names_view_columns = true,
+    .order = {.unindexed = "COALESCE({}, {})", .fence = " OFFSET 0", .by = {"ROW(", ")::text COLLATE \"C\""}, .key = "{}"},
     .plan = {"EXPLAIN (VERBOSE, FORMAT JSON) ", .database = "Schema", .table = "Relation Name", .alias = "Alias"},
     .samples = {"pg_stats pg_statistic",
                 "SELECT 1 FROM pg_catalog.pg_stats WHERE schemaname = 'pg_catalog' AND tablename IN ('pg_authid',"
@@ -168,21 +201,11 @@ static const PrivacyDialect postgres = {
 
 #define AS_TEXT(value) "CONVERT(" value " USING utf8mb4) COLLATE utf8mb4_bin"
 #define IS_AMONG(name, list) " CONVERT(" name " USING utf8mb4) COLLATE utf8mb4_general_ci IN (" list ") "
-#define IS_CURRENT(name) " CAST(" name " AS BINARY) = CAST(DATABASE() AS BINARY) "
+#define FOLDED(name) "CAST(IF(@@lower_case_table_names, LOWER(" name "), " name ") AS BINARY)"
+#define IS_CURRENT(name) " " FOLDED(name) " = " FOLDED("DATABASE()") " "
 #define ASKED \
     " WHERE (" IS_CURRENT("table_schema") "OR" IS_AMONG("table_schema", "{databases}") ") AND" \
     IS_AMONG("table_name", "{tables}")
-
-/* The weights of utf8mb4_general_ci are the letters without their accents. That spelling is taken only where the
- * column's own collation finds it equal. */
-#define TRIMMED "IF(collation_name REGEXP '_0900_|_nopad_', '{}', 'RTRIM({})')"
-#define UNACCENTED \
-    "'LOWER(CONVERT(CONVERT(WEIGHT_STRING(REPLACE(CONVERT(', " TRIMMED ", ' USING utf8mb4), ''ß'', '''," \
-    " IF(collation_name LIKE '%general%', 's', 'ss'), ''') COLLATE utf8mb4_general_ci) USING utf16) USING utf8mb4))'"
-#define CASELESS_FORM \
-    "CONCAT('IF(OCTET_LENGTH(CONVERT({} USING utf8mb4)) > CHAR_LENGTH({}) AND {} = CONVERT(', " UNACCENTED "," \
-    " ' USING ', character_set_name, ') COLLATE ', collation_name, ', ', " UNACCENTED "," \
-    " ', CONVERT(LOWER(', " TRIMMED ", ') USING utf8mb4))')"
 
 static const char mysql_tables[] =
     RELATION("table_schema", "table_name",
@@ -195,16 +218,18 @@ static const char mysql_tables[] =
     "FROM information_schema.tables" ASKED
     AND_ALSO TEXT_OF(FACT_DEFINITION, "table_schema", "table_name", "view_definition")
     "FROM information_schema.views" ASKED
-    AND_ALSO FACT(FACT_COLUMN, "table_schema", "table_name", "column_name", "generation_expression",
-                  "IF(extra LIKE '%INVISIBLE%', 'h', '-')",
-                  "CASE WHEN collation_name LIKE '%!_ci' ESCAPE '!' THEN " CASELESS_FORM
-                  " WHEN collation_name IS NOT NULL THEN CONCAT('CONVERT(', " TRIMMED ", ' USING utf8mb4)') END",
-                  "ordinal_position")
+    AND_ALSO FACT(FACT_COLUMN, "table_schema", "table_name", "column_name",
+                  "IF(INSTR(column_default, '`'), " AS_TEXT("column_default") ", " AS_TEXT("generation_expression") ")",
+                  "CONCAT(IF(extra LIKE '%INVISIBLE%', 'h', '-'), IF(column_key = 'PRI', 'k', '-'))",
+                  "collation_name", "ordinal_position")
     "FROM information_schema.columns" ASKED "AND FIND_IN_SET('select', privileges)"
     /* A hint may not name an index that is turned off, and each engine has its own column to say so. */
-    AND_ALSO FACT(FACT_INDEX, "table_schema", "table_name", "column_name", "index_name", "''", "''", "''")
+    AND_ALSO ORDER_OF("'" FACT_INDEX "'", "table_schema", "table_name", "index_name",
+                      "CONCAT('`', REPLACE(column_name, '`', '``'), '`')")
     "FROM information_schema.statistics NATURAL JOIN (SELECT 'YES' AS is_visible, 'NO' AS ignored) usable" ASKED
-    "AND seq_in_index = 1 AND index_name <> 'PRIMARY'";
+    "AND index_name <> 'PRIMARY'"
+    AND_ALSO STORAGE("table_schema", "table_name", "CONCAT_WS(' ', partition_expression, subpartition_expression)")
+    "FROM information_schema.partitions" ASKED "AND partition_name IS NOT NULL";
 
 /* A routine is found whatever its accents, so the fact has the name as it was asked. An XPath can read the
  * variable that holds the key. */
@@ -219,6 +244,7 @@ static const PrivacyDialect mysql = {
     .functions_sql = mysql_functions,
     .table_functions = "json_table lateral",
     .made_up_tables = "^(dual|seq_[0-9]+_to_[0-9]+(_step_[0-9]+)?)$",
+    .naming_phrases = "lastval (, previous value for, . currval|nextval",
     .has_stored_functions = true,
     .text_type = "varchar(27)",
     .as_text = "CONCAT('" PSEUDONYM_PREFIX "', LOWER(HEX(UNHEX(SUBSTRING({}, 8)))))",
@@ -226,9 +252,12 @@ static const PrivacyDialect mysql = {
             DIGITS "), 7 + " DIGITS ", '" PSEUDONYM_PREFIX "')",
     .is_pseudonym = "'" PSEUDONYM_PREFIX "' = LEFT({}, 7) AND CONVERT({} USING utf8mb4) REGEXP " PSEUDONYM_PATTERN,
     .rows = {"(", ")"},
-    .ignoring_indexes = {"IGNORE INDEX (", ")"},
     .names_view_columns = true,
-    .telling_words = (const char *const[]){"sha2(", "'" PSEUDONYM_PREFIX "'", NULL},
+    .write_form = mysql_form_write,
+    /* A sort compares only the start of a long value. */
+    .order = {.ignoring_indexes = {"IGNORE INDEX (", ")"}, .fence = " LIMIT " NO_LIMIT,
+              .by = {"SHA2(CONCAT_WS(',', ", "), 224)"}, .key = "QUOTE(CAST({} AS BINARY))"},
+    .telling_words = (const char *const[]){"sha2(", "'" PSEUDONYM_PREFIX "'", "convert string", NULL},
 };
 
 #undef AS_TEXT
@@ -263,6 +292,10 @@ static const char clickhouse_tables[] =
     AND_ALSO FACT(FACT_COLUMN, "database", "table", "name", "default_expression",
                   "if(default_kind IN ('ALIAS', 'MATERIALIZED'), 'h', '')", "''", "position")
     "FROM system.columns" ASKED("table") "AND default_kind != 'EPHEMERAL'"
+    AND_ALSO STORAGE("database", "name",
+                     "if(engine_full LIKE '%optimize_row_order%', create_table_query,"
+                     " concat(engine_full, extract(create_table_query, ' PROJECTION .*')))")
+    "FROM system.tables" ASKED("name")
     AND_ALSO RELATIVE(TARGET("1"), TARGET("2"), "database", "name") PROXIES TARGET("2") " IN ({tables})"
     AND_ALSO UNFIT("its analyzer is turned off") "WHERE NOT getSetting('allow_experimental_analyzer')";
 
@@ -301,6 +334,8 @@ static const PrivacyDialect clickhouse = {
             "intDiv(" DIGITS ", 2)))))",
     .is_pseudonym = "match(toString({}), " PSEUDONYM_PATTERN ")",
     .rows = {"view(", ")"},
+    .order = {.fence = " LIMIT " NO_LIMIT, .by = {"sipHash128(toString(tuple(", ")))"}, .key = "{}"},
+    .guess = "[.] Maybe you meant [^?]*[?]",
     /* The name of a part tells the value of its partition key. */
     .telling_words = (const char *const[]){"sha256(", "while reading", NULL},
     .plan = {"EXPLAIN AST ",

@@ -23,9 +23,12 @@ typedef enum {
 #define FACT_DEFINITION "definition" /* TEXT is the query of a view, a copy or a proxy */
 #define FACT_BOUNDS "bounds"         /* TEXT is the condition that a partition's rows meet */
 /* TEXT is what computes it, or a CREATE TABLE that says so. FORM turns `{}` into a value whose text is the
- * same whenever the engine finds two equal. The flag `h` keeps it out of `SELECT *`. */
+ * same whenever the engine finds two equal. The flag `h` keeps it out of `SELECT *`, and `k` says that the
+ * rows are stored in its order. */
 #define FACT_COLUMN "column"
-#define FACT_INDEX "index"       /* TEXT begins with the column NAME, and `ignoring_indexes` may name it */
+/* Rows are stored in the order of the columns in the SQL of TEXT, or apart by them. NULL stands for any. */
+#define FACT_STORAGE "storage"
+#define FACT_INDEX "index"       /* likewise, of the rows that are read through the index NAME */
 #define FACT_RELATIVE "relative" /* the table TEXT of the database NAME has some of the same rows */
 /* NAME may read more than its arguments. The flag `d` says that it can be called after a dot, with no
  * brackets, and `a` that it can be called by its name alone. */
@@ -51,6 +54,7 @@ typedef struct {
     const char *table_prefixes;  /* reserved words that may come before a table */
     const char *row_ids;         /* columns that a subquery lacks, and that the engine would take for NULL */
     const char *naming_types;    /* set if a table is a type too: the types that turn numbers into names */
+    const char *naming_phrases;  /* others that tell whether a table exists */
     bool has_table_operands;     /* `x IN table` */
     bool is_loose;               /* no word is reserved, and an operand or a string may name a table */
     bool calls_tables;           /* `table(arguments)` reads the table */
@@ -63,11 +67,23 @@ typedef struct {
     const char *as_text;      /* likewise, of the same type */
     const char *is_pseudonym; /* tests `{}` */
     Wrapper rows;             /* makes a table of a query, in a scope that the caller's names cannot enter */
-    Wrapper ignoring_indexes; /* keeps a list of them from being read */
     bool names_view_columns;  /* WITH takes a list of columns */
+    char *(*write_form)(const char *fact); /* if the FORM of FACT_COLUMN is only what that is made from */
+
+    /* Keeping rows from coming in the order of protected values. An index is kept out of the plan in the
+     * first of these three ways that is set. */
+    struct {
+        Wrapper ignoring_indexes; /* around a list of them */
+        const char *unindexed;    /* `{}`, in a form that no index matches */
+        const char *fence;        /* ends a subquery, so that no condition enters it and its order is kept */
+        Wrapper by;               /* around a list of `key`: an order in which only equal rows tie */
+        const char *key;          /* of `{}` */
+        bool sorts_for_joins;     /* a join may build an index of all the stored columns that it needs */
+    } order;
 
     /* Where the part of an error begins that may quote the key or a stored value. */
     const char *const *telling_words;
+    const char *guess; /* a pattern of the part that offers the name of another table */
 
     /* Optional: what makes a query give the engine's own account of it. */
     struct {

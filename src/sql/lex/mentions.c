@@ -10,8 +10,8 @@
 
 #define TAKERS_OF_FROM "extract substring substr mid trim overlay"
 #define BEFORE_OPERAND "as on and or not when then else is like between"
-#define AFTER_NAME \
-    "as in is not and or like between when then else end from union intersect except order limit"
+#define RESERVED_AFTER_NAME "as in is not and or like between when then else from union order limit"
+#define AFTER_NAME RESERVED_AFTER_NAME " end intersect except"
 #define TABLE_OPTIONS "tablesample sample partition use force ignore indexed"
 #define NO_ALIAS \
     TABLE_OPTIONS " straight_join final prewhere global asof semi anti paste settings format qualify lock"
@@ -20,7 +20,7 @@
 typedef struct {
     MentionPlace after_comma;
     bool takes_from; /* they are those of `extract(… FROM …)` */
-    bool is_of_cast;
+    bool is_of_cast, has_query;
 } BracketLevel;
 
 typedef struct {
@@ -64,6 +64,12 @@ static bool is_symbol(const MentionReader *reader, gssize ahead, const char *sym
     return symbol->kind == SQL_TOKEN_SYMBOL && symbol->length == 1 && strchr(symbols, *symbol->text);
 }
 
+/* In MySQL even a reserved word is a name beside a dot. */
+static bool is_keyword(const MentionReader *reader, gssize ahead, const char *words) {
+    return is_word(reader, ahead, words) && !is_symbol(reader, ahead - 1, ".") &&
+           !is_symbol(reader, ahead + 1, ".");
+}
+
 static bool is_name(const MentionReader *reader, gssize ahead) {
     return sql_token_is_name(token(reader, ahead));
 }
@@ -95,6 +101,22 @@ static bool is_bound(const MentionReader *reader, const char *number) {
     return value >= 1 && value <= reader->statement->parameter_count;
 }
 
+static bool tells_of_names(const MentionReader *reader) {
+    const Statement *statement = reader->statement;
+    const SqlToken *current = token(reader, 0);
+    SqlLexer rest = sql_lexer_start(statement->dialect, statement->text, statement->length);
+    rest.next = current->text + current->length;
+    return words_match_phrase(reader->privacy->naming_phrases, current, &rest, NULL) ||
+           (reader->privacy->naming_types && sql_token_is_name(current) &&
+            words_contain(reader->privacy->naming_types, word_of_token(statement->dialect, current).text));
+}
+
+/* A hint can change a setting, or bring back an index that the projection keeps out. */
+static bool follows_hint(const MentionReader *reader) {
+    size_t gap = reader->at ? end_of(reader, -1) : 0;
+    return g_strstr_len(reader->statement->text + gap, (gssize)(start_of(reader, 0) - gap), "/*+") != NULL;
+}
+
 /* The key is bound as one more parameter, which a variable or a placeholder of the caller's could name. */
 static bool check_token(const MentionReader *reader, size_t *marks, GError **error) {
     const SqlToken *current = token(reader, 0);
@@ -108,9 +130,10 @@ static bool check_token(const MentionReader *reader, size_t *marks, GError **err
         is_stray = *token(reader, 1)->text != 'p' || !is_bound(reader, token(reader, 1)->text + 1);
     if (is_stray)
         return refuse(reader, "variables are refused. Write :name, and give its value in `params`", error);
-    if (reader->privacy->naming_types && sql_token_is_name(current) &&
-        words_contain(reader->privacy->naming_types, word_of_token(reader->statement->dialect, current).text))
-        return refuse(reader, "the catalog's types are refused. Use list_tables", error);
+    if (tells_of_names(reader))
+        return refuse(reader, "what looks up a name in the catalog is refused. Use list_tables", error);
+    if (follows_hint(reader))
+        return refuse(reader, "hints are refused. Leave out the /*+ comment", error);
     return current->kind != SQL_TOKEN_QUOTED_NAME ||
            !(grammar_syntax(reader->statement->dialect) & SYNTAX_BACKSLASH_NAMES) ||
            !memchr(current->text, '\\', current->length) ||
@@ -141,8 +164,20 @@ static bool has_plain_operand(const MentionReader *reader) {
     return true;
 }
 
+/* SQLite also takes a string for a column's name. */
+static bool reads_unnamed_columns(const MentionReader *reader) {
+    if (is_symbol(reader, 0, "*"))
+        return !is_word(reader, -2, "count") &&
+               (is_symbol(reader, -1, ".,(") || is_word(reader, -1, "select distinct all"));
+    gssize next = 1;
+    if (is_word(reader, 0, "using") && is_symbol(reader, 1, "("))
+        for (next++; is_name(reader, next) || is_symbol(reader, next, ",");)
+            next++;
+    return is_word(reader, 0, "natural") ||
+           ((next > 1 || is_symbol(reader, 0, ".")) && token(reader, next)->kind == SQL_TOKEN_STRING);
+}
+
 static bool check_tokens(MentionReader *reader, GError **error) {
-    /* Even in a comment, which may be a hint. */
     g_autofree char *lower = g_ascii_strdown(reader->statement->text, -1);
     const char *mark = strstr(lower, SHIELD_MARK);
     if (mark)
@@ -151,9 +186,8 @@ static bool check_tokens(MentionReader *reader, GError **error) {
     for (reader->at = 0; reader->at < (gssize)reader->tokens->len; reader->at++) {
         if (!check_token(reader, &marks, error) || !check_loose_clause(reader, error))
             return false;
-        reader->mentions->has_star |=
-            is_symbol(reader, 0, "*") && !is_word(reader, -2, "count") &&
-            (is_symbol(reader, -1, ".,(") || is_word(reader, -1, "select distinct all"));
+        reader->mentions->has_star |= reads_unnamed_columns(reader);
+        reader->mentions->source_count += is_word(reader, 0, "select values");
         if (reader->privacy->is_loose && !reader->has_table_operand && is_name(reader, 0))
             reader->has_table_operand =
                 g_str_equal(word_of_token(reader->statement->dialect, token(reader, 0)).text, "in") &&
@@ -196,11 +230,14 @@ static void read_table_clauses(MentionReader *reader, Mention *mention) {
         next = 2 + has_as;
     }
     gssize count = reader->privacy->is_loose && is_word(reader, next, "final");
-    if (is_word(reader, next, "tablesample") && count_numbered(reader, next + 1, "system bernoulli"))
+    mention->is_sampled =
+        is_word(reader, next, "tablesample") && count_numbered(reader, next + 1, "system bernoulli");
+    if (mention->is_sampled)
         count = 5 + count_numbered(reader, next + 5, "repeatable");
     if (count)
         mention->reading = (MentionSpan){start_of(reader, next), end_of(reader, next + count - 1)};
-    mention->has_options = is_word(reader, next + count, TABLE_OPTIONS);
+    mention->has_options = is_word(reader, next + count, TABLE_OPTIONS) ||
+                           (is_word(reader, 1, "for") && is_word(reader, 2, "system_time"));
 }
 
 /* Where a keyword that is unknown here could have led to a table. */
@@ -210,21 +247,53 @@ static bool follows_unknown_word(const MentionReader *reader) {
            !is_word(reader, 0, grammar_reserved);
 }
 
+/* As the `type` in `t (name type, …)`. */
+static bool defines_column(const MentionReader *reader) {
+    unsigned depth = token(reader, 0)->depth;
+    return depth > 0 && !reader->levels[depth].has_query && is_name(reader, -1) &&
+           (is_symbol(reader, -2, "(,") || is_word(reader, -2, "columns")) &&
+           reader->at != reader->alias_at &&
+           !is_word(reader, -1, "distinct all not case both leading trailing variadic only lateral table") &&
+           !is_word(reader, -3, "xmlelement xmlpi") && !is_word(reader, 0, grammar_reserved);
+}
+
+/* As in `type 'text'`, `type(1) 'text'`, or `_type('text')`, where the underscore makes it an array. */
+static bool leads_literal(const MentionReader *reader) {
+    gssize next = 1;
+    while (next < 5 && is_symbol(reader, next, ".") && is_name(reader, next + 1))
+        next += 2;
+    if (is_symbol(reader, next, "(")) {
+        const SqlToken *name = token(reader, next - 1);
+        if (name->text[name->kind == SQL_TOKEN_QUOTED_NAME] == '_')
+            return true;
+        for (next++; token(reader, next)->depth > token(reader, 0)->depth && !is_symbol(reader, next, "(");)
+            next++;
+        next += is_symbol(reader, next, ")");
+    }
+    return token(reader, next)->kind == SQL_TOKEN_STRING && !is_word(reader, 0, grammar_reserved);
+}
+
 /* A table's type would show the names of all its columns. */
 static bool may_be_row_type(const MentionReader *reader) {
     bool follows_cast = token(reader, -1)->kind == SQL_TOKEN_SYMBOL && token(reader, -1)->length == 2;
     return reader->privacy->naming_types &&
-           (follows_cast ||
-            (reader->levels[token(reader, 0)->depth].is_of_cast && is_word(reader, -1, "as")));
+           (follows_cast || is_word(reader, -1, "setof returning") ||
+            (reader->levels[token(reader, 0)->depth].is_of_cast && is_word(reader, -1, "as")) ||
+            defines_column(reader) || leads_literal(reader));
 }
 
 static bool read_name(MentionReader *reader, MentionPlace place, GError **error) {
-    if (place == PLACE_OTHER && (follows_unknown_word(reader) || may_be_row_type(reader) ||
+    bool may_be_type = place != PLACE_TABLE && may_be_row_type(reader);
+    if (place == PLACE_OTHER && (follows_unknown_word(reader) || may_be_type ||
                                  (reader->has_table_operand && !is_word(reader, -1, "as"))))
         place = PLACE_DOUBTFUL;
     Mention mention = reader->lead;
     reader->lead = (Mention){0};
     mention.place = place;
+    reader->mentions->source_count += place == PLACE_TABLE;
+    mention.may_be_type = may_be_type;
+    mention.is_string = token(reader, 0)->kind == SQL_TOKEN_STRING;
+    mention.is_alias = !may_be_type && (is_word(reader, -1, "as") || reader->at == reader->alias_at);
     mention.span.start = mention.part_starts[0] = start_of(reader, 0);
     if (!mention.is_only && !mention.is_query)
         mention.lead_start = mention.span.start;
@@ -268,6 +337,7 @@ static bool is_from_of_expression(const MentionReader *reader) {
     return reader->levels[token(reader, 0)->depth].takes_from ||
            (is_word(reader, -1, "distinct") &&
             (is_word(reader, -2, "is") || (is_word(reader, -2, "not") && is_word(reader, -3, "is")))) ||
+           (is_word(reader, -1, "system_time") && is_word(reader, -2, "for")) ||
            (reader->privacy->is_loose && is_word(reader, -1, "fill"));
 }
 
@@ -286,13 +356,13 @@ static bool read_lead(MentionReader *reader) {
     if (is_word(reader, 0, "straight_join") && level->after_comma == PLACE_TABLE)
         return expect(reader, PLACE_TABLE);
     if (is_word(reader, 0, "table") && words_contain(reader->grammar->queries, "table") &&
-        !is_word(reader, 1, AFTER_NAME) && (is_name(reader, 1) || is_symbol(reader, 1, ".")))
+        !is_keyword(reader, 1, RESERVED_AFTER_NAME) && (is_name(reader, 1) || is_symbol(reader, 1, ".")))
         reader->lead = (Mention){.is_query = true, .lead_start = start_of(reader, 0)};
     else if (is_word(reader, 0, "in") && reader->privacy->has_table_operands && !is_symbol(reader, 1, "("))
         reader->lead = (Mention){.is_operand = true};
     else
         return false;
-    reader->mentions->has_star |= reader->lead.is_query;
+    reader->mentions->has_star = true;
     reader->expected = PLACE_TABLE;
     return true;
 }
@@ -315,7 +385,8 @@ static bool read_prefix(MentionReader *reader) {
 static void notice_end_of_tables(MentionReader *reader) {
     BracketLevel *level = &reader->levels[token(reader, 0)->depth];
     level->takes_from &= !is_word(reader, 0, "select with");
-    if (is_symbol(reader, -1, ".:#") || is_word(reader, -1, "for"))
+    level->has_query |= is_word(reader, 0, "select");
+    if (is_symbol(reader, -1, ".:#") || is_symbol(reader, 1, ".") || is_word(reader, -1, "for"))
         return;
     bool is_certain =
         (is_word(reader, 0, "group order") && is_word(reader, 1, "by")) ||
@@ -333,7 +404,7 @@ static void notice_end_of_tables(MentionReader *reader) {
 
 static bool read_word(MentionReader *reader, MentionPlace place, GError **error) {
     if (place == PLACE_TABLE && is_symbol(reader, -1, "(") &&
-        (is_word(reader, 0, reader->grammar->queries) || is_word(reader, 0, "values"))) {
+        (is_keyword(reader, 0, reader->grammar->queries) || is_keyword(reader, 0, "values"))) {
         reader->levels[token(reader, 0)->depth].after_comma = place = PLACE_OTHER;
         reader->lead = (Mention){0};
     }
@@ -361,7 +432,7 @@ static bool read_other(MentionReader *reader, MentionPlace place, GError **error
         reader->levels[current->depth + 1] =
             (BracketLevel){.after_comma = is_symbol(reader, 0, "[") ? PLACE_OTHER : place,
                            .takes_from = is_symbol(reader, 0, "(") && is_word(reader, -1, TAKERS_OF_FROM),
-                           .is_of_cast = is_word(reader, -1, "cast")};
+                           .is_of_cast = is_word(reader, -1, "cast treat xmlserialize")};
     if (is_symbol(reader, 0, ","))
         reader->expected = reader->levels[current->depth].after_comma;
     else if (is_symbol(reader, 0, "(+."))

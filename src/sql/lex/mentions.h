@@ -22,7 +22,8 @@ typedef struct {
     MentionPlace place;
     MentionSpan span;
     size_t part_starts[2]; /* of the last part, and of the one before it */
-    bool is_called, follows_dot;
+    bool is_called, follows_dot, is_string, is_alias;
+    bool may_be_type;  /* in a dialect where each table has one */
     bool has_star;     /* `.*` follows */
     bool is_with_part; /* it defines one */
 
@@ -33,12 +34,14 @@ typedef struct {
     bool is_operand;     /* `IN name` */
     char *alias;         /* or NULL */
     MentionSpan reading; /* FINAL, or a plain TABLESAMPLE; may be empty */
-    bool has_options;    /* any other clause that only a stored table can have */
+    bool is_sampled;
+    bool has_options; /* any other clause that only a stored table can have */
 } Mention;
 
 typedef struct {
-    GArray *all;   /* of Mention, in order */
-    bool has_star; /* somewhere, all of a table's columns may be selected */
+    GArray *all;        /* of Mention, in order */
+    bool has_star;      /* somewhere, a column may be read that has no mention */
+    guint source_count; /* of tables and subqueries, and one for the statement itself */
 } Mentions;
 
 /* Fails with ERROR_REFUSED. */
