@@ -60,7 +60,8 @@ typedef struct {
 typedef struct {
     size_t range_count;
     Schema *schema; /* the driver's to free; serves the batches of every range */
-    /* Readers may join while others read, each on a thread of its own. Else all join before the first range. */
+    /* Readers may join while others read, each on a thread of its own. Else all join before the first range.
+     */
     bool joins_late;
     /* With split_request: how many ranges a reader should have asked for and not finished (split_rule.h). */
     size_t ranges_ahead;

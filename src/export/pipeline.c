@@ -1,6 +1,6 @@
 /* The ranges are dealt in order to the readers that have joined. Each batch becomes a slot in its range's
- * queue, and is encoded by an idle encoder or, when there is none, by its reader. Whoever finishes a slot then
- * commits all that is ready at the front, unless another thread is already doing so. */
+ * queue, and is encoded by an idle encoder or, when there is none, by its reader. Whoever finishes a slot
+ * then commits all that is ready at the front, unless another thread is already doing so. */
 #include "export/pipeline.h"
 
 #include "base/memory.h"
@@ -153,8 +153,7 @@ static void hand_on(Pipeline *pipeline, PipelineSlot *slot, bool is_last) {
     size_t cores = workers_count(), readers = MAX(pipeline->takers, 1);
     size_t encoders_wanted = cores > readers ? MIN(cores - readers, pipeline->encoders_max) : 0;
     g_queue_push_tail(&pipeline->to_encode, slot);
-    if (is_last || batch_is_large(slot->batch) ||
-        pipeline->to_encode.length > 2 * encoders_wanted) {
+    if (is_last || batch_is_large(slot->batch) || pipeline->to_encode.length > 2 * encoders_wanted) {
         encode_slot(pipeline, g_queue_pop_head(&pipeline->to_encode));
     } else if (pipeline->encoders.length < MIN(pipeline->to_encode.length, encoders_wanted)) {
         add_encoder(pipeline);
@@ -270,17 +269,17 @@ static void read_batch(Pipeline *pipeline, PipelineReader *reader) {
 }
 
 static bool has_more_to_read(const Pipeline *pipeline, const PipelineReader *reader) {
-    return !pipeline->error &&
-           (reader->ranges.length ||
-            (reader->takes_ranges && pipeline->next_range < result_stream_range_count(pipeline->work.stream)));
+    return !pipeline->error && (reader->ranges.length ||
+                                (reader->takes_ranges &&
+                                 pipeline->next_range < result_stream_range_count(pipeline->work.stream)));
 }
 
 static gpointer run_reader(gpointer data) {
     PipelineReader *reader = data;
     Pipeline *pipeline = reader->pipeline;
     ResultStream *stream = pipeline->work.stream;
-    bool takes_ranges =
-        result_stream_join_reader(stream, reader->index) && !result_stream_should_yield(stream, reader->index);
+    bool takes_ranges = result_stream_join_reader(stream, reader->index) &&
+                        !result_stream_should_yield(stream, reader->index);
     g_mutex_lock(&pipeline->lock);
     set_taking(pipeline, reader, takes_ranges);
     while (has_more_to_read(pipeline, reader)) {
@@ -346,7 +345,8 @@ bool pipeline_run(const PipelineWork *work, GError **error) {
     g_mutex_init(&pipeline.lock);
     g_cond_init(&pipeline.has_work);
     for (size_t i = 0; i < readers; i++) {
-        pipeline.readers[i] = (PipelineReader){.pipeline = &pipeline, .index = i, .surveyed = schema_copy(work->surveyed)};
+        pipeline.readers[i] =
+            (PipelineReader){.pipeline = &pipeline, .index = i, .surveyed = schema_copy(work->surveyed)};
         g_cond_init(&pipeline.readers[i].can_go_on);
     }
     run_threads(&pipeline);

@@ -5,6 +5,8 @@
 #include "source/privacy/shielding.h"
 #include "sql/guard/admit.h"
 
+#define RANGES_FOR_A_LATE_READER 4 /* with fewer, connecting and joining cost more than it saves */
+
 typedef struct {
     Lease lease; /* with no connection once the reader has been released */
     Cursor *cursor;
@@ -52,7 +54,8 @@ bool result_stream_join_reader(ResultStream *stream, size_t reader) {
     Lease *lease = &stream->readers[reader].lease;
     if (lease->connection)
         return true;
-    if (cancel_is_tripped(stream->joining.cancel) || !connection_pool_take_spare(pool, &stream->joining, lease))
+    if (cancel_is_tripped(stream->joining.cancel) ||
+        !connection_pool_take_spare(pool, &stream->joining, lease))
         return false;
     if (!cancel_is_tripped(stream->joining.cancel) &&
         stream->source->driver->split_join(stream->split, lease->connection))
@@ -71,7 +74,7 @@ static bool gather_readers(ResultStream *stream) {
     size_t wanted = MIN(stream->max_readers, stream->split->range_count);
     stream->joining = access_narrow(stream->access);
     if (stream->split->joins_late) {
-        stream->reader_count = wanted;
+        stream->reader_count = MIN(wanted, MAX(2, 1 + stream->split->range_count / RANGES_FOR_A_LATE_READER));
         return true;
     }
     while (stream->reader_count < wanted && result_stream_join_reader(stream, stream->reader_count))
@@ -85,7 +88,8 @@ static bool gather_readers(ResultStream *stream) {
 static bool query_or_split(ResultStream *stream, Connection *connection, GError **error) {
     const Driver *driver = stream->source->driver;
     StreamReader *first = &stream->readers[0];
-    bool may_split = stream->max_readers > 1 && connection_pool_has_spare(stream->source->pool, &first->lease);
+    bool may_split =
+        stream->max_readers > 1 && connection_pool_has_spare(stream->source->pool, &first->lease);
     if (may_split && driver->query_or_split) {
         first->cursor = driver->query_or_split(connection, &stream->query, &stream->split, error);
         if (!stream->split)
@@ -122,7 +126,8 @@ static bool shield(ResultStream *stream, Connection *connection, GError **error)
 static bool run(ResultStream *stream, Connection *connection, GError **error) {
     g_clear_pointer(&stream->statement, statement_free);
     stream->query.statement = stream->statement = statement_admit(connection->dialect, stream->sql, error);
-    if (!stream->statement || !shield(stream, connection, error) || !query_or_split(stream, connection, error))
+    if (!stream->statement || !shield(stream, connection, error) ||
+        !query_or_split(stream, connection, error))
         return false;
     if (shielding_check_names(stream->statement, result_stream_schema(stream), error))
         return true;

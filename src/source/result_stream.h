@@ -30,8 +30,8 @@ ResultStream *source_read_ranges(Source *source, const SqlText *sql, unsigned ma
 size_t result_stream_reader_count(const ResultStream *stream); /* of those that may join */
 size_t result_stream_range_count(const ResultStream *stream);
 
-/* Each reader has a thread, and first joins, which may take long or fail. The first reader has joined already.
- * Any thread may stop those that are still connecting, once no range is left for them. */
+/* Each reader has a thread, and first joins, which may take long or fail. The first reader has joined
+ * already. Any thread may stop those that are still connecting, once no range is left for them. */
 bool result_stream_join_reader(ResultStream *stream, size_t reader);
 void result_stream_stop_joining(ResultStream *stream);
 

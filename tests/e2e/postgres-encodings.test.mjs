@@ -5,6 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { startPooler } from '../engines/pgbouncer.mjs';
 import { changeUrl, readParquet, selectEngines, startEngine, startRaw } from '../harness/index.mjs';
+import { measureDistance } from '../harness/splits.mjs';
 
 const numbered = (prefix, numbers) => numbers.map((number) => prefix + number);
 const singleByte = [
@@ -80,7 +81,7 @@ if ((await selectEngines('postgres')).length)
 
     await t.test('a split export is converted too', async () => {
       await server.admin('ALTER DATABASE "SQL_ASCII" SET log_statement = \'all\'');
-      const rowtap = await open('LATIN1', ['--max-readers=2']);
+      const rowtap = await open('LATIN1', ['--max-readers=2']).then(measureDistance);
       const file = await readParquet((await rowtap.export("SELECT prénom FROM café WHERE e = 'prêt'", 'parquet')).path);
       assert.deepEqual(file.rows, Array(1500).fill(['José']));
       assert.match(fs.readFileSync(path.join(server.dir, 'server.log'), 'latin1'), /"café".*ctid >=/);

@@ -5,6 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import pg from 'pg';
 import { changeUrl, selectEngines, sleep, startEngine, startRaw, tcpProxy, waitFor } from '../harness/index.mjs';
+import { measureDistance } from '../harness/splits.mjs';
 
 const SWAP = ['ALTER SCHEMA live RENAME TO old', 'ALTER SCHEMA staging RENAME TO live'];
 const SCHEMA_CHANGED = /schema or the login's rights changed during the export/;
@@ -14,6 +15,19 @@ const operator = (name, left, right) => [
   `CREATE OPERATOR staging.${name} (LEFTARG = ${left}, RIGHTARG = ${right}, FUNCTION = staging.f)`,
 ];
 const computed = "CREATE FUNCTION staging.f(live.t) RETURNS int LANGUAGE sql AS 'SELECT 1'";
+const parted = [
+  'CREATE TABLE live.p (LIKE live.t) PARTITION BY RANGE (n)',
+  'CREATE TABLE live.p1 PARTITION OF live.p FOR VALUES FROM (1) TO (1200) WITH (fillfactor = 10)',
+  'CREATE TABLE staging.p2 PARTITION OF live.p FOR VALUES FROM (1200) TO (2000) WITH (fillfactor = 10)',
+  'INSERT INTO live.p TABLE live.t',
+];
+const attach = [
+  'CREATE TABLE live.p3 AS SELECT n + 2000 AS n, v, m, i, pad FROM live.t LIMIT 9',
+  'ALTER TABLE live.p ATTACH PARTITION live.p3 FOR VALUES FROM (2000) TO (9000)',
+];
+const inherited = ['CREATE TABLE live.heir () INHERITS (live.t)', 'INSERT INTO live.heir SELECT * FROM live.t LIMIT 9'];
+const view = ['CREATE VIEW live.w AS SELECT upper(v) AS u, m::text, pad FROM live.t WHERE n > 5'];
+const COMPUTED = "SELECT lower(v), to_timestamp(n)::text, pad || '' FROM t";
 
 // `change` is made while the first ranges are on their way. Without `error`, the file must be as before it.
 const changes = {
@@ -45,9 +59,98 @@ const changes = {
       'ALTER TABLE staging.child INHERIT live.t',
     ],
   },
+  'an attached partition': { setup: parted, query: 'TABLE p', change: attach },
+  "a partition's schema swapped": {
+    setup: parted,
+    query: 'SELECT n + 1, pad || 1 FROM p',
+    change: [
+      'ALTER SCHEMA staging RENAME TO old; CREATE SCHEMA staging; CREATE TABLE staging.p2 (LIKE live.t)',
+      'GRANT USAGE ON SCHEMA staging TO reader; GRANT SELECT ON staging.p2 TO reader',
+    ],
+    error: SCHEMA_CHANGED,
+  },
+  'a right revoked on a partition': {
+    setup: parted,
+    query: 'TABLE p',
+    change: ['REVOKE ALL ON staging.p2 FROM reader'],
+    error: /permission denied/,
+  },
+  'a new grandchild': {
+    setup: inherited,
+    change: ['CREATE TABLE live.late AS TABLE live.t', 'ALTER TABLE live.late INHERIT live.heir'],
+  },
+  'a new view earlier in the path': {
+    setup: view,
+    query: 'TABLE w',
+    change: ["CREATE VIEW staging.w AS SELECT 'u' u, 'm' m, 'p' pad", 'GRANT SELECT ON staging.w TO reader'],
+  },
+  'a swap of schemas under a view': {
+    setup: [...view, staged('*')],
+    query: 'TABLE live.w',
+    change: SWAP,
+    error: SCHEMA_CHANGED,
+  },
+  'a renamed enum value under a view': {
+    setup: view,
+    query: 'TABLE w',
+    change: ["ALTER TYPE live.mood RENAME VALUE 'a' TO 'z'"],
+    error: /enum type.*changed/,
+  },
+  'a new function that fits better': {
+    query: COMPUTED,
+    change: ["CREATE FUNCTION staging.lower(varchar) RETURNS text LANGUAGE sql AS 'SELECT 1::text'"],
+  },
   'reloaded settings': {
+    query: "SELECT *, to_char(i, 'HH'), i::text FROM t",
     change: ["ALTER SYSTEM SET IntervalStyle = 'iso_8601'", 'SELECT pg_reload_conf()', 'SELECT pg_sleep(0.2)'],
   },
+};
+
+// Each of these must wait for the export, which gives the rows as they were.
+const waiting = {
+  'a truncation': { query: 'TABLE t', change: 'TRUNCATE live.t' },
+  'a truncated partition': { setup: parted, query: 'TABLE p', change: 'TRUNCATE staging.p2' },
+  'a detached partition': { setup: parted, query: 'TABLE p', change: 'ALTER TABLE live.p DETACH PARTITION staging.p2' },
+  'a partition detached concurrently': {
+    setup: parted,
+    query: 'TABLE p',
+    change: 'ALTER TABLE live.p DETACH PARTITION staging.p2 CONCURRENTLY',
+  },
+  'a disinherited child': { setup: inherited, query: 'TABLE t', change: 'ALTER TABLE live.heir NO INHERIT live.t' },
+  'a replaced view': {
+    setup: view,
+    query: 'TABLE w',
+    change: 'CREATE OR REPLACE VIEW live.w AS SELECT lower(v) AS u, m::text, pad FROM live.t',
+  },
+  'row security under a view': {
+    setup: view,
+    query: 'TABLE w',
+    change: 'ALTER TABLE live.t ENABLE ROW LEVEL SECURITY',
+  },
+};
+
+// These come after the server has chosen a split, and before the snapshot. The file must be as after them.
+const early = {
+  'an attached partition': {
+    setup: parted,
+    query: 'TABLE p',
+    change: [...attach, 'GRANT SELECT ON live.p3 TO reader'],
+  },
+  'a detached partition': {
+    setup: parted,
+    query: 'TABLE p',
+    change: ['ALTER TABLE live.p DETACH PARTITION staging.p2'],
+  },
+  'a dropped partition': { setup: parted, query: 'TABLE p', change: ['DROP TABLE staging.p2'] },
+  'a new child': { query: 'TABLE t', change: inherited },
+  'a view replaced by a sorted one': {
+    setup: view,
+    query: 'TABLE w',
+    change: ['CREATE OR REPLACE VIEW live.w AS SELECT n::text AS u, m::text, pad FROM live.t ORDER BY n DESC'],
+  },
+  'a new table earlier in the path': { query: 'TABLE t', change: [staged('n'), 'GRANT SELECT ON staging.t TO reader'] },
+  'a swap of schemas': { setup: [staged('n')], query: 'TABLE live.t', change: SWAP },
+  'row security': { query: 'TABLE t', change: ['ALTER TABLE live.t ENABLE ROW LEVEL SECURITY'] },
 };
 
 // What could change under these cannot be watched, so they have one reader.
@@ -64,6 +167,20 @@ const unsplit = {
     ],
     query: "SELECT * FROM t WHERE m LIKE '1'",
   },
+  "a user's operator that a view's text does not show": {
+    setup: [
+      ...operator('=', 'varchar', 'varchar'),
+      'SET search_path = staging; CREATE VIEW live.w AS SELECT nullif(v, v) FROM live.t',
+    ],
+    query: 'TABLE w',
+  },
+  "a user's explicit cast": {
+    setup: [
+      "CREATE FUNCTION staging.f(live.mood[]) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END'",
+      'CREATE CAST (live.mood[] AS int) WITH FUNCTION staging.f',
+    ],
+    query: 'SELECT m::int FROM t',
+  },
   'a function written as a column': { setup: [computed], query: 'SELECT t.f, n FROM t' },
   'the same in a filter': { setup: [computed], query: 'SELECT n FROM t WHERE t.f = 1' },
   'a composite type': { setup: ['CREATE TYPE live.pair AS (a int)', 'ALTER TABLE live.t ADD p live.pair[]'] },
@@ -79,7 +196,8 @@ if ((await selectEngines('postgres')).length)
       'ALTER ROLE reader SET max_parallel_workers_per_gather = 0',
       "ALTER ROLE reader SET log_statement = 'all'",
     ]);
-    const proxy = await tcpProxy(server.port);
+    let holdUntil;
+    const proxy = await tcpProxy(server.port, { holdUntil: (chunk) => holdUntil?.(chunk) });
     const start = (readers, options = {}) =>
       startRaw(t, {
         source: changeUrl(
@@ -88,7 +206,7 @@ if ((await selectEngines('postgres')).length)
           { sslmode: 'disable', ...options },
         ),
         args: [`--max-readers=${readers}`],
-      });
+      }).then(measureDistance);
     const [single, several] = [await start(1), await start(2)];
     const log = () => fs.readFileSync(path.join(server.dir, 'server.log'), 'utf8');
     const rangeCount = () => log().split('ctid >=').length;
@@ -143,24 +261,44 @@ if ((await selectEngines('postgres')).length)
         assert.equal(rangeCount(), before);
       });
 
-    await t.test('an exclusive lock that waits for the export does not hold it up', async () => {
-      await create();
-      const writer = new pg.Client(server.url);
-      await writer.connect();
-      let truncated;
-      const { rows } = await meanwhile(
-        () => several.export('TABLE t', 'csv'),
-        () => {
-          truncated = writer.query('TRUNCATE live.t').finally(() => writer.end());
-          return waitFor(
-            'the wait',
-            async () => (await server.admin('SELECT 1 FROM pg_locks WHERE NOT granted')).length,
-          );
-        },
-      );
-      await truncated;
-      assert.equal(rows, 1500);
-    });
+    for (const [name, { setup, query, change }] of Object.entries(waiting))
+      await t.test(`${name} waits for the export, and does not hold it up`, async () => {
+        await create(setup);
+        const expected = await contents(single.export(query, 'csv'));
+        const writer = new pg.Client(server.url);
+        await writer.connect();
+        let changed;
+        const outcome = await meanwhile(
+          () => contents(several.export(query, 'csv')),
+          () => {
+            changed = writer.query(change).finally(() => writer.end());
+            return waitFor(
+              'the wait',
+              async () => (await server.admin('SELECT 1 FROM pg_locks WHERE NOT granted')).length,
+            );
+          },
+        );
+        await changed;
+        assert.ok(outcome.equals(expected));
+      });
+
+    for (const [name, { setup, query, change }] of Object.entries(early))
+      await t.test(`${name} just before the snapshot`, async () => {
+        await create(setup);
+        let isChanged = false;
+        holdUntil = (chunk) => {
+          if (!chunk.includes("current_setting('rowtap.limit')")) return;
+          holdUntil = undefined;
+          const hasEnded = async () => /LIMIT nullif[^]*ROLLBACK/.test(log().slice(before));
+          return waitFor('the first round trip', hasEnded)
+            .then(() => server.admin(change))
+            .then(() => (isChanged = true));
+        };
+        const before = log().length;
+        const outcome = await contents(several.export(query, 'csv'));
+        assert.ok(isChanged && log().includes('REPEATABLE READ', before));
+        assert.ok(outcome.equals(await contents(single.export(query, 'csv'))));
+      });
 
     await t.test("the login's time limits apply as to one statement", async () => {
       await create();

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import pg from 'pg';
 import { changeUrl, duckdb, selectEngines, startEngine, startRaw, waitFor } from '../harness/index.mjs';
-import { rangeReaders, waitingForReaders } from '../harness/splits.mjs';
+import { measureDistance, rangeReaders, waitingForReaders } from '../harness/splits.mjs';
 import { configFile } from '../harness/serving.mjs';
 
 const ROWS = 2400;
@@ -21,7 +21,9 @@ const setup = [
   `CREATE TABLE parted (${COLUMNS}) PARTITION BY RANGE (n)`,
   partition('"Rest of it"', 'parted', 'DEFAULT'),
   'CREATE TABLE middle PARTITION OF parted FOR VALUES FROM (600) TO (1800) PARTITION BY HASH (day)',
-  ...Array.from({ length: 40 }, (_, i) => partition(`hash_${i}`, 'middle', `FOR VALUES WITH (MODULUS 40, REMAINDER ${i})`)),
+  ...Array.from({ length: 40 }, (_, i) =>
+    partition(`hash_${i}`, 'middle', `FOR VALUES WITH (MODULUS 40, REMAINDER ${i})`),
+  ),
   `CREATE TABLE low (pad text, gone int, at timestamptz, day date, word text, balance int, n int) ${SPARSE}`,
   'ALTER TABLE low DROP gone',
   'ALTER TABLE parted ATTACH PARTITION low FOR VALUES FROM (0) TO (600)',
@@ -116,7 +118,9 @@ if ((await selectEngines('postgres')).length)
       `ALTER DATABASE ${database} SET timezone = 'America/St_Johns'`,
     ]);
     const pair = (source) =>
-      Promise.all([1, 3].map((count) => startRaw(t, { source, args: [`--max-readers=${count}`] })));
+      Promise.all(
+        [1, 3].map((count) => startRaw(t, { source, args: [`--max-readers=${count}`] }).then(measureDistance)),
+      );
     const own = await pair(await waitingForReaders(server));
     const log = path.join(server.dir, 'server.log');
 
@@ -153,7 +157,8 @@ if ((await selectEngines('postgres')).length)
     await t.test('all readers have one clock', async () => {
       let file;
       assert.ok(await readsRanges(async () => (file = await own[1].export('TABLE recent', 'parquet'))));
-      const sql = 'SELECT count(DISTINCT stamp)::INT, count(DISTINCT n + days)::INT, epoch(max(stamp)) FROM read_parquet(?)';
+      const sql =
+        'SELECT count(DISTINCT stamp)::INT, count(DISTINCT n + days)::INT, epoch(max(stamp)) FROM read_parquet(?)';
       const [[stamps, days, seconds]] = (await duckdb(sql, file.path)).rows;
       assert.deepEqual([stamps, days], [1, 1]);
       assert.ok(Math.abs(seconds - Date.now() / 1000) < 600);
@@ -166,13 +171,19 @@ if ((await selectEngines('postgres')).length)
     });
 
     await t.test('rights and row security', async () => {
-      await server.admin(["CREATE ROLE reader LOGIN PASSWORD 'r-s3cret'", 'GRANT SELECT ON parted, same, parent TO reader']);
+      await server.admin([
+        "CREATE ROLE reader LOGIN PASSWORD 'r-s3cret'",
+        'GRANT SELECT ON parted, same, parent TO reader',
+      ]);
       const reader = await pair(changeUrl(server.url, { username: 'reader', password: 'r-s3cret' }));
       for (const query of ['TABLE parted', 'TABLE same', 'TABLE parent']) await check(reader, query, false);
       await server.admin('GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader');
       await check(reader, 'TABLE same', true);
       for (const [table, query] of Object.entries({ low: 'TABLE parted', parted: 'TABLE sums', plain: 'TABLE same' })) {
-        await server.admin([`ALTER TABLE ${table} ENABLE ROW LEVEL SECURITY`, `CREATE POLICY p ON ${table} USING (n > 99)`]);
+        await server.admin([
+          `ALTER TABLE ${table} ENABLE ROW LEVEL SECURITY`,
+          `CREATE POLICY p ON ${table} USING (n > 99)`,
+        ]);
         await check(reader, query, false);
         await server.admin(`ALTER TABLE ${table} DISABLE ROW LEVEL SECURITY`);
       }
@@ -181,7 +192,10 @@ if ((await selectEngines('postgres')).length)
       await server.admin('ALTER VIEW same SET (security_invoker)');
       await check(reader, 'TABLE same', true);
       await server.admin('REVOKE ALL ON plain FROM reader');
-      assert.match(await reader[1].error('run_sql', { query: 'TABLE same', output_path: 'x.csv' }), /permission denied/);
+      assert.match(
+        await reader[1].error('run_sql', { query: 'TABLE same', output_path: 'x.csv' }),
+        /permission denied/,
+      );
     });
 
     await t.test('a login that may not read plans on the server judges by size', async () => {
@@ -206,7 +220,9 @@ if ((await selectEngines('postgres')).length)
     await t.test('a table with hidden or masked columns has one reader', async () => {
       const rules = { url: server.url, hide: ['parted.pad'], mask: ['parted.word'] };
       const guarded = await pair({
- args: ['--config', configFile({ sources: { db: rules } })], env: { ROWTAP_MASK_KEY: 'k'.repeat(32) } });
+        args: ['--config', configFile({ sources: { db: rules } })],
+        env: { ROWTAP_MASK_KEY: 'k'.repeat(32) },
+      });
       await check(guarded, 'SELECT * FROM parted', false);
       await check(guarded, 'SELECT * FROM plain', true);
     });

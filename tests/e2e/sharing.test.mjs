@@ -4,6 +4,7 @@ import { setMaxListeners } from 'node:events';
 import { test } from 'node:test';
 import { changeUrl, sanitizer, selectEngines, startEngine, startRaw, waitFor } from '../harness/index.mjs';
 import { caller, configFile, ENDLESS, series, startHttp } from '../harness/serving.mjs';
+import { measureDistance } from '../harness/splits.mjs';
 
 setMaxListeners(100); // one signal aborts many requests
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
@@ -45,6 +46,7 @@ if ((await selectEngines('postgres')).length)
     await t.test('split exports leave room for calls, and their extra readers make way for exports', async (t) => {
       const role = await login();
       const rowtap = await startRaw(t, { source: role.url, args: ['--max-readers=4'] });
+      await measureDistance(rowtap, 2);
       for (const name of ['a', 'b']) await background(rowtap, slowScan(100), name);
       await waitFor('six readers', async () => (await role.sessions('xact_start IS NOT NULL')) === 6);
       await background(rowtap, slow('third'), 'c');
@@ -56,6 +58,7 @@ if ((await selectEngines('postgres')).length)
     await t.test('an export whose extra readers have made way is whole', async (t) => {
       const role = await login();
       const rowtap = await startRaw(t, { source: role.url, args: ['--max-readers=3', '--max-connections=4'] });
+      await measureDistance(rowtap);
       const exported = rowtap.export(slowScan(4), 'csv');
       await waitFor('three readers', async () => (await role.sessions()) === 3);
       assert.equal((await rowtap.export('SELECT 1', 'csv')).rows, 1);

@@ -5,10 +5,11 @@ import path from 'node:path';
 import { test } from 'node:test';
 import pg from 'pg';
 import { assertExportsFail, duckdb, selectEngines, startEngine, startRaw, waitFor } from '../harness/index.mjs';
-import { rangeReaders, waitingForReaders } from '../harness/splits.mjs';
+import { measureDistance, rangeReaders, waitingForReaders } from '../harness/splits.mjs';
 
 const ROWS = 30000;
 const start = (t, source, readers) => startRaw(t, { source, args: [`--max-readers=${readers}`] });
+const startNear = (...args) => start(...args).then(measureDistance);
 
 async function assertSameFile(single, several, query, extension = 'csv') {
   const [one, many] = await Promise.all(
@@ -36,7 +37,7 @@ if ((await selectEngines('postgres')).length)
       `ALTER DATABASE ${new URL(server.url).pathname.slice(1)} SET max_parallel_workers_per_gather = 0`,
     ]);
     const relayed = await waitingForReaders(server);
-    const [single, several] = [await start(t, server, 1), await start(t, relayed, 3)];
+    const [single, several] = [await start(t, server, 1), await startNear(t, relayed, 3)];
 
     /** How many of the server's processes read ranges while `work` ran. */
     async function readers(work) {
@@ -68,24 +69,21 @@ if ((await selectEngines('postgres')).length)
       ]);
       for (const zone of ['UTC', 'Asia/Kathmandu']) {
         const url = `${relayed}&options=-cTimeZone%3D${zone}`;
-        const pair = [await start(t, url, 1), await start(t, url, 2)];
+        const pair = [await start(t, url, 1), await startNear(t, url, 2)];
         for (const extension of ['csv', 'parquet', 'jsonl'])
           assert.equal(await readers(() => assertSameFile(...pair, 'TABLE packed', extension)), 2);
       }
     });
 
     await t.test('all else has one reader', async () => {
-      const queries = [
-        'SELECT n FROM big WHERE n < 50',
-        "SELECT n FROM big WHERE at > 'now'",
-      ];
+      const queries = ['SELECT n FROM big WHERE n < 50', "SELECT n FROM big WHERE at > 'now'"];
       for (const query of queries) assert.equal(await readers(() => assertSameFile(single, several, query)), 0, query);
       await assertExportsFail(several, 'SELECT nope FROM big', /42703/);
     });
 
     await t.test('a plan with parallel workers, or row security, is not split', async () => {
       const free = ['max_parallel_workers_per_gather=2', 'parallel_setup_cost=0', 'parallel_tuple_cost=0'];
-      const parallel = await start(
+      const parallel = await startNear(
         t,
         `${server.url}?options=${encodeURIComponent(free.map((s) => `-c ${s}`).join(' '))}`,
         3,
@@ -126,8 +124,7 @@ if ((await selectEngines('postgres')).length)
     });
 
     await t.test('a session with other settings does not join', async () => {
-      const older = await start(t, relayed, 2);
-      await older.select('SELECT 1');
+      const older = await startNear(t, relayed, 2);
       await server.admin("ALTER ROLE postgres SET timezone = 'Asia/Seoul'");
       assert.equal(await readers(() => assertSameFile(single, older, 'TABLE big')), 1);
     });

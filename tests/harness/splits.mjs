@@ -1,6 +1,8 @@
 // Makes PostgreSQL's split reads observable, and certain to use several readers.
 import { tcpProxy } from './network.mjs';
-import { changeUrl } from './system.mjs';
+import { changeUrl, sleep } from './system.mjs';
+
+const PATIENCE = 3000; // a reader that cannot connect says nothing
 
 /** How many of the server's processes ran a range, from a log of all statements. */
 export function rangeReaders(log) {
@@ -22,7 +24,7 @@ export async function waitingForReaders({ port, url }) {
   function holdUntil(chunk) {
     if (sender !== first || !chunk.includes('ctid >=')) return;
     firstRangesLeft -= chunk.toString('latin1').split('S\0\0\0\x04').length - 1;
-    return firstRangesLeft < 0 ? other.promise : undefined;
+    return firstRangesLeft < 0 ? Promise.race([other.promise, sleep(PATIENCE)]) : undefined;
   }
   const proxy = await tcpProxy(port, { onSend, holdUntil });
   return changeUrl(url, { port: proxy.port }, { sslmode: 'disable' });
@@ -31,4 +33,11 @@ export async function waitingForReaders({ port, url }) {
 function withResolver() {
   let resolve;
   return { promise: new Promise((settle) => (resolve = settle)), resolve };
+}
+
+/** Has rowtap time enough round trips to know that the server is near. On a busy machine a single one may be slow. */
+export async function measureDistance(rowtap, connections = 1) {
+  for (let round = 0; round < 25; round++)
+    await Promise.all(Array.from({ length: connections }, () => rowtap.select('SELECT 1')));
+  return rowtap;
 }

@@ -40,7 +40,7 @@ static Rows *ask_about_type(void *data, const char *sql, GError **error) {
 }
 
 bool postgres_learn_types(PostgresConnection *connection, const GArray *columns, Cancel *cancel,
-                        GError **error) {
+                          GError **error) {
     TypeLookup lookup = {connection, cancel};
     for (guint i = 0; i < columns->len; i++)
         if (!type_table_learn(connection->types, g_array_index(columns, ColumnDescription, i).type,
@@ -59,7 +59,8 @@ Cursor *postgres_query(Connection *base, const Query *query, GError **error) {
             exchange_stop(connection);
             return NULL;
         }
-        PostgresCursor *cursor = postgres_make_cursor(connection, connection->types, columns, query->statement);
+        PostgresCursor *cursor =
+            postgres_make_cursor(connection, connection->types, columns, query->statement);
         if (cursor)
             return &cursor->base;
         if (!exchange_abandon(connection, query->cancel, error) ||
@@ -99,8 +100,10 @@ Fetch postgres_fetch(Cursor *base, Batch *batch, GError **error) {
     if (state != DECODE_ENDED)
         return state == DECODE_FAILED ? FETCH_FAILED : FETCH_MORE;
     Statement statement = postgres_statement(connection, cursor->text);
-    cursor->has_ended = (cursor->is_followed ? exchange_end_rows : exchange_finish)(connection, &statement, error);
-    bool is_whole = cursor->has_ended && (!cursor->split || cursor->check_split(cursor->split, connection, error));
+    cursor->has_ended =
+        (cursor->is_followed ? exchange_end_rows : exchange_finish)(connection, &statement, error);
+    bool is_whole =
+        cursor->has_ended && (!cursor->split || cursor->check_split(cursor->split, connection, error));
     return is_whole ? FETCH_END : FETCH_FAILED;
 }
 

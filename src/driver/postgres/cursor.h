@@ -8,7 +8,7 @@ typedef struct {
     PostgresConnection *connection;
     GArray *columns; /* of ColumnDescription */
     const PostgresType **types;
-    char *text; /* of the statement, for an error's position */
+    char *text;       /* of the statement, for an error's position */
     bool is_followed; /* by another statement in the same exchange */
     bool has_ended;   /* cleanly, so that closing has nothing to stop */
     /* If the rows are one range of a split read: that read, and its check for when the range has ended. */
@@ -19,7 +19,8 @@ typedef struct {
 /* For a statement whose columns have come. NULL if one has a type that is not `known` and must be learnt. */
 PostgresCursor *postgres_make_cursor(PostgresConnection *connection, const TypeTable *known, GArray *columns,
                                      const Statement *statement);
-bool postgres_learn_types(PostgresConnection *connection, const GArray *columns, Cancel *cancel, GError **error);
+bool postgres_learn_types(PostgresConnection *connection, const GArray *columns, Cancel *cancel,
+                          GError **error);
 
 Cursor *postgres_query(Connection *base, const Query *query, GError **error);
 Fetch postgres_fetch(Cursor *base, Batch *batch, GError **error);
@@ -42,8 +43,9 @@ static inline Statement postgres_statement_like(const PostgresConnection *connec
 /* The rows of the driver's own small query. */
 Rows *postgres_ask(PostgresConnection *connection, const char *sql, Cancel *cancel, GError **error);
 
-/* Several such queries in one exchange: each is queued, with the parameters of `bound` or with `text` as $1, and
- * after exchange_dispatch their answers are taken in turn. Queuing fails if the charset lacks a character. */
+/* Several such queries in one exchange: each is queued, with the parameters of `bound` or with `text` as $1,
+ * and after exchange_dispatch their answers are taken in turn. Queuing fails if the charset lacks a
+ * character. */
 bool postgres_add_question(PostgresConnection *connection, const char *sql, const Statement *bound);
 bool postgres_add_question_on(PostgresConnection *connection, const char *sql, const char *text);
 Rows *postgres_take_answer(PostgresConnection *connection, GError **error);

@@ -27,7 +27,8 @@ static void add_setting(PostgresConnection *connection, const char *command) {
 void exchange_add_begin(PostgresConnection *connection, const char *command, Cancel *cancel) {
     Buffer *out = &connection->wire.out;
     message_add_command(out, command);
-    /* The reply to BEGIN is the sign of life, and shows the distance: the statement may wait long for a lock. */
+    /* The reply to BEGIN is the sign of life, and shows the distance: the statement may wait long for a lock.
+     */
     if (connection->base.seconds_to_answer > 0 || connection->base.round_trip_seconds == 0)
         message_add_flush(out);
     for (guint i = 0; i < connection->settings->len; i++)
@@ -99,8 +100,8 @@ bool exchange_finish(PostgresConnection *connection, const Statement *statement,
     return true;
 }
 
-/* A pooler may hand the server to another client at that reply, so nothing is sent before it. Being old, it is
- * no sign of life. */
+/* A pooler may hand the server to another client at that reply, so nothing is sent before it. Being old, it
+ * is no sign of life. */
 static bool take_rollback_reply(PostgresConnection *connection, GError **error) {
     double seconds_to_answer = connection->base.seconds_to_answer;
     connection->owes_rollback_reply = false;
@@ -299,7 +300,8 @@ GArray *exchange_start(PostgresConnection *connection, const Query *query, GErro
         if (columns)
             return columns;
         if (connection->keeps_transaction || connection->base.is_broken ||
-            !(retype_parameter(&last, types, statement->parameter_count) || give_up_setting(connection, &last))) {
+            !(retype_parameter(&last, types, statement->parameter_count) ||
+              give_up_setting(connection, &last))) {
             g_propagate_error(error, g_steal_pointer(&failure));
             break;
         }

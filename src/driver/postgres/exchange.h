@@ -10,8 +10,9 @@ void exchange_add_begin(PostgresConnection *connection, const char *command, Can
  * of ColumnDescription. The rows then wait in the wire. */
 GArray *exchange_start(PostgresConnection *connection, const Query *query, GError **error);
 
-/* The same in steps, for an exchange of several statements, or several exchanges at a time: send what has been
- * queued, or else discard it; then, for each statement in turn, take its columns, its rows and their end. */
+/* The same in steps, for an exchange of several statements, or several exchanges at a time: send what has
+ * been queued, or else discard it; then, for each statement in turn, take its columns, its rows and their
+ * end. */
 bool exchange_dispatch(PostgresConnection *connection, Cancel *cancel, GError **error);
 void exchange_discard(PostgresConnection *connection);
 GArray *exchange_await_columns(PostgresConnection *connection, const Statement *statement, GError **error);

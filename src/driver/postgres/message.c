@@ -73,7 +73,8 @@ static ErrorKind error_kind(const char *code, const char *severity) {
 static void append_position(GString *text, const char *position, const Statement *statement,
                             Charset *charset) {
     guint64 number;
-    if (!position || !statement->length || !g_ascii_string_to_unsigned(position, 10, 1, G_MAXINT32, &number, NULL))
+    if (!position || !statement->length ||
+        !g_ascii_string_to_unsigned(position, 10, 1, G_MAXINT32, &number, NULL))
         return;
     const char *at = statement->text, *end = at + statement->length;
     for (guint64 counted = 1; counted < number && at < end; at = g_utf8_next_char(at))

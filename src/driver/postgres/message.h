@@ -76,8 +76,9 @@ GError *message_read_error(const Message *message, const Statement *statement, C
 void message_add_command(Buffer *out, const char *sql);
 
 /* The same for a statement, whose columns the server is to send before it starts on the rows. `types` has
- * one for each parameter, 0 where the server is to infer it; NULL has it infer all. A `row_limit` of 0 is none. `binary` has
- * a flag for each column; NULL asks for all as text. Fails if the charset lacks a character. */
+ * one for each parameter, 0 where the server is to infer it; NULL has it infer all. A `row_limit` of 0 is
+ * none. `binary` has a flag for each column; NULL asks for all as text. Fails if the charset lacks a
+ * character. */
 bool message_add_query(Buffer *out, const Statement *statement, Charset *charset, const uint32_t *types,
                        const GByteArray *binary, uint32_t row_limit, GError **error);
 

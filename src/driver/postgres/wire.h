@@ -25,8 +25,8 @@ typedef struct {
 
 void wire_close(PostgresWire *wire);
 
-/* Sends all of `out`. What the socket has no room for goes while replies are awaited, since the server may not
- * read on until its rows have been taken. */
+/* Sends all of `out`. What the socket has no room for goes while replies are awaited, since the server may
+ * not read on until its rows have been taken. */
 bool wire_send(PostgresWire *wire, GError **error);
 
 /* The next message, valid until the next call. A row is only announced: it stays in the stream. A very long

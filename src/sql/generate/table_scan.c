@@ -65,7 +65,8 @@ bool table_scan_may_be_moving_date(const char *string, size_t length) {
     g_autofree char *text = g_ascii_strdown(string, (gssize)length);
     for (size_t i = 0; i < G_N_ELEMENTS(moving_dates); i++)
         for (const char *found = text; (found = strstr(found, moving_dates[i])); found++)
-            if ((found == text || !g_ascii_isalpha(found[-1])) && !g_ascii_isalpha(found[strlen(moving_dates[i])]))
+            if ((found == text || !g_ascii_isalpha(found[-1])) &&
+                !g_ascii_isalpha(found[strlen(moving_dates[i])]))
                 return true;
     return false;
 }

@@ -1,19 +1,20 @@
-/* One exchange has three statements. The first is the query's EXPLAIN, left open as a cursor. The second reads
- * that plan, weighs the tables that it locked, and puts its verdict in a setting. The third is the query, with
- * that setting as its LIMIT: 0 or none. The planner looks at the setting too, and so plans as with no LIMIT. */
+/* One exchange has three statements. The first is the query's EXPLAIN, left open as a cursor. The second
+ * reads that plan, weighs the tables that it locked, and puts its verdict in a setting. The third is the
+ * query, with that setting as its LIMIT: 0 or none. The planner looks at the setting too, and so plans as
+ * with no LIMIT. */
 #include "driver/postgres/split/gate.h"
 
 #include "driver/common/split_rule.h"
 #include "driver/postgres/cursor.h"
 #include "driver/postgres/exchange.h"
 
-#define EXTRA_ROUND_TRIPS 2 /* the proof, and the first range */
+#define EXTRA_ROUND_TRIPS 2                        /* the proof, and the first range */
 #define LACK_CODES "^(0A000|42501|42704|42883|XX)" /* a feature, right, setting or function */
 #define PORTAL "rowtap_plan"
 #define GATE "\nLIMIT nullif(pg_catalog.current_setting('rowtap.limit'), '')::pg_catalog.int8"
 
-/* Only this function gives SQL the rows of an EXPLAIN. A server that lacks it or forbids it is next asked to judge
- * by size alone, and if that fails too, no more. */
+/* Only this function gives SQL the rows of an EXPLAIN. A server that lacks it or forbids it is next asked to
+ * judge by size alone, and if that fails too, no more. */
 static const char *const plan_readers[] = {
     "pg_catalog.cursor_to_xml('" PORTAL "', 100000, false, true, '')::pg_catalog.text",
     "''::pg_catalog.text",
@@ -24,12 +25,13 @@ static const char *const plan_readers[] = {
 
 /* The work is that of the rows that the planner expects, with their headers, and of the long values that are
  * stored apart. A row that is scanned and not sent takes about an eighth of the time. */
-#define WORK "(size - heap + greatest(heap / 8, least(heap, " EXPECTED("rows") " * (28 + " EXPECTED("width") "))))"
+#define WORK \
+    "(size - heap + greatest(heap / 8, least(heap, " EXPECTED("rows") " * (28 + " EXPECTED("width") "))))"
 
 #define VERDICT_SQL \
     "SELECT pg_catalog.set_config('rowtap.limit', CASE WHEN is_plain AND size >= %" G_GUINT64_FORMAT \
-    " AND plan !~ " OTHER_NODE " AND " WORK " >= %" G_GUINT64_FORMAT " THEN '0' ELSE '' END, true), " \
-    QUALIFIED_NAME ", names, CASE WHEN size > 0 THEN " WORK " / size END," \
+    " AND plan !~ " OTHER_NODE " AND " WORK " >= %" G_GUINT64_FORMAT \
+    " THEN '0' ELSE '' END, true), " QUALIFIED_NAME ", names, CASE WHEN size > 0 THEN " WORK " / size END," \
     " pg_catalog.date_part('epoch', pg_catalog.current_setting('statement_timeout')::interval) * 1000" \
     " FROM (SELECT %s AS plan OFFSET 0) p," \
     " (SELECT pg_catalog.sum(pg_catalog.pg_table_size(c.oid)::float8) size," \
@@ -77,12 +79,14 @@ static double read_number(const Rows *verdict, size_t column) {
     return g_ascii_strtod(rows_text(verdict, 0, column) ?: "0", NULL);
 }
 
-static void read_candidate(const PostgresConnection *connection, const Rows *verdict, SplitCandidate *candidate) {
+static void read_candidate(const PostgresConnection *connection, const Rows *verdict,
+                           SplitCandidate *candidate) {
     *candidate = (SplitCandidate){
         .relation = g_strdup(rows_text(verdict, 0, VERDICT_RELATION) ?: ""),
         .all_relations = g_strdup(rows_text(verdict, 0, VERDICT_ALL_RELATIONS) ?: ""),
         .work_share = read_number(verdict, VERDICT_WORK_SHARE),
-        .timeout_milliseconds = connection->needs_timeout ? 0 : (uint64_t)(read_number(verdict, VERDICT_TIMEOUT) + 0.5)};
+        .timeout_milliseconds =
+            connection->needs_timeout ? 0 : (uint64_t)(read_number(verdict, VERDICT_TIMEOUT) + 0.5)};
 }
 
 /* The query as it was written then gives its own error, unless that would mean waiting once more. */
@@ -93,8 +97,9 @@ static Cursor *recover(PostgresConnection *connection, const Query *query, GErro
         exchange_stop(connection);
         return NULL;
     }
-    Cursor *cursor =
-        exchange_abandon(connection, query->cancel, error) ? postgres_query(&connection->base, query, error) : NULL;
+    Cursor *cursor = exchange_abandon(connection, query->cancel, error)
+                         ? postgres_query(&connection->base, query, error)
+                         : NULL;
     connection->gate_failures += cursor && g_regex_match_simple(LACK_CODES, code, 0, 0);
     return cursor;
 }
@@ -109,7 +114,8 @@ Cursor *split_gate_query(PostgresConnection *connection, const Query *query, con
         return NULL;
     g_autoptr(GError) failure = NULL;
     g_autoptr(Rows) verdict = postgres_take_answer(connection, &failure);
-    g_autoptr(GArray) columns = verdict ? exchange_await_columns(connection, query->statement, &failure) : NULL;
+    g_autoptr(GArray) columns =
+        verdict ? exchange_await_columns(connection, query->statement, &failure) : NULL;
     if (!columns)
         return recover(connection, query, failure, error);
     if (g_strcmp0(rows_text(verdict, 0, VERDICT_LIMIT), "0") == 0) {

@@ -1,4 +1,5 @@
-/* Walks a plan's nodes, and then the tokens of its expressions. Whatever is not known to be harmless is not. */
+/* Walks a plan's nodes, and then the tokens of its expressions. Whatever is not known to be harmless is not.
+ */
 #include "driver/postgres/split/plan.h"
 
 #include "driver/postgres/split/scan_text.h"
@@ -9,14 +10,16 @@
 
 /* What the server may print before a bracket, other than the name of a function. */
 #define SYNTAX_WORDS \
-    "and or not case when then else any all in from for both leading trailing placing similar escape zone row " \
+    "and or not case when then else any all in from for both leading trailing placing similar escape zone " \
+    "row " \
     "coalesce nullif greatest least trim character varying bit numeric interval second"
 
 /* Stable only through the settings that a split pins, the text of their arguments, or the stopped clock. */
 #define STEADY_FUNCTIONS \
     "date time timestamp timestamptz timezone date_trunc date_part extract date_add date_subtract overlaps " \
     "make_timestamptz to_char to_date to_timestamp to_number money length concat concat_ws format " \
-    "quote_literal quote_nullable array_to_string to_json to_jsonb row_to_json array_to_json json_build_object " \
+    "quote_literal quote_nullable array_to_string to_json to_jsonb row_to_json array_to_json " \
+    "json_build_object " \
     "jsonb_build_object json_build_array jsonb_build_array now transaction_timestamp"
 
 #define CAST_TO_DATE \
@@ -35,12 +38,14 @@ static bool read_node(ScanPlan *plan, Dialect dialect, const json_t *node) {
         return false;
     if (is_scan) {
         GString *name = g_string_new(NULL);
-        sql_append_table(name, dialect, text_of(node, "Schema"), text_of(node, "Relation Name"), sql_append_name);
+        sql_append_table(name, dialect, text_of(node, "Schema"), text_of(node, "Relation Name"),
+                         sql_append_name);
         g_ptr_array_add(plan->tables, g_string_free(name, false));
     }
     const json_t *outputs = json_object_get(node, "Output"), *children = json_object_get(node, "Plans");
     for (size_t i = 0; i < json_array_size(outputs); i++)
-        g_string_append_printf(plan->expressions, "%s, ", json_string_value(json_array_get(outputs, i)) ?: "");
+        g_string_append_printf(plan->expressions, "%s, ",
+                               json_string_value(json_array_get(outputs, i)) ?: "");
     g_string_append_printf(plan->expressions, "%s, %s, ", text_of(node, "Filter"),
                            text_of(node, "One-Time Filter"));
     for (size_t i = 0; i < json_array_size(children); i++)
@@ -91,7 +96,8 @@ bool scan_plan_is_steady(const ScanPlan *plan, Dialect dialect, const char *cons
     SqlLexer lexer = sql_lexer_start(dialect, plan->expressions->str, plan->expressions->len);
     unsigned wordy_depth = 0; /* the open brackets down to this depth hold such a column */
     for (SqlToken token; sql_lexer_next(&lexer, &token);) {
-        if (scan_text_is_unsteady(&token, &lexer) || words_match_phrase(CAST_TO_OWN_TYPE, &token, &lexer, NULL) ||
+        if (scan_text_is_unsteady(&token, &lexer) ||
+            words_match_phrase(CAST_TO_OWN_TYPE, &token, &lexer, NULL) ||
             (wordy_depth > token.depth && words_match_phrase(CAST_TO_DATE, &token, &lexer, NULL)))
             return false;
         wordy_depth = MIN(wordy_depth, token.depth);

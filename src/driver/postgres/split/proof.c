@@ -1,20 +1,20 @@
-/* A range's query is the user's own text, with each view replaced by its definition, and the table at the bottom by
- * some pages of itself, its partitions or its children. The server's plan says which of those, and in what order.
+/* A range's query is the user's own text, with each view replaced by its definition, and the table at the
+ * bottom by some pages of itself, its partitions or its children. The server's plan says which of those, and
+ * in what order.
  *
- * The server parses each range with the catalog and settings of that moment. The snapshot does not cover those, and
- * a lock covers only its own relation. The rest is kept from changing the result in these ways:
+ * The server parses each range with the catalog and settings of that moment. The snapshot does not cover
+ * those, and a lock covers only its own relation. The rest is kept from changing the result in these ways:
  *
  *   A new table, operator or type of the same name   Ranges qualify their tables and search only pg_catalog.
  *   A replaced function                              Queries that use any but built-in ones are not split.
- *   A replaced view, a detached partition            They are locked before the snapshot, and no range names a view
- *                                                    or a parent.
- *   A new partition or child                         Ranges say ONLY. The plan may read nothing that was not locked.
- *   A renamed or swapped schema                      Each range must come from the planned tables, or fails.
- *   A renamed enum value                             The last range to end looks for one, and fails.
- *   A changed composite type, a renamed regclass     Tables with such columns are not split.
- *   A reload of the server's settings                Those that shape values are pinned.
- *   The time                                         Ranges are given the first reader's.
- *   A revoked right                                  The server fails the next range. */
+ *   A replaced view, a detached partition            They are locked before the snapshot, and no range names
+ * a view or a parent. A new partition or child                         Ranges say ONLY. The plan may read
+ * nothing that was not locked. A renamed or swapped schema                      Each range must come from the
+ * planned tables, or fails. A renamed enum value                             The last range to end looks for
+ * one, and fails. A changed composite type, a renamed regclass     Tables with such columns are not split. A
+ * reload of the server's settings                Those that shape values are pinned. The time Ranges are
+ * given the first reader's. A revoked right                                  The server fails the next range.
+ */
 #include "driver/postgres/split/proof.h"
 
 #include "driver/postgres/cursor.h"
@@ -42,25 +42,30 @@ enum {
 
 #define PLAN_SQL "EXPLAIN (VERBOSE, COSTS OFF, FORMAT JSON) %s"
 
-/* The plan of a query that reads nothing, but changes the search path after it has been parsed. The plan is printed
- * last, and so gives the schema of every operator, function and type that is not built in. Asked twice, it shows
- * whether the query means the same under the user's search path as under that of the ranges. */
+/* The plan of a query that reads nothing, but changes the search path after it has been parsed. The plan is
+ * printed last, and so gives the schema of every operator, function and type that is not built in. Asked
+ * twice, it shows whether the query means the same under the user's search path as under that of the ranges.
+ */
 #define MEANING_SQL \
     "EXPLAIN (ANALYZE, VERBOSE, COSTS OFF, TIMING OFF, SUMMARY OFF, BUFFERS OFF, FORMAT JSON) %s" \
     " LIMIT 0 * pg_catalog.length(pg_catalog.set_config('search_path', '" BUILT_INS "', true))"
 
-/* Rows of a plain heap table come in the order of their pages. Its size is taken after the snapshot, so later pages
- * hold no row that it sees. A view's text does not show every operator that it uses, but pg_depend has all that are
- * not built in. A parent's row security is not its children's, so none may have any. */
+/* Rows of a plain heap table come in the order of their pages. Its size is taken after the snapshot, so later
+ * pages hold no row that it sees. A view's text does not show every operator that it uses, but pg_depend has
+ * all that are not built in. A parent's row security is not its children's, so none may have any. */
 #define RELATIONS_SQL \
-    "SELECT (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), relname, c.oid::regclass::text, c.oid," \
+    "SELECT (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), relname, c.oid::regclass::text, " \
+    "c.oid," \
     " reltype, relrowsecurity, relkind = 'r' AND relam = (SELECT oid FROM pg_am WHERE amname = 'heap')," \
     " pg_relation_size(c.oid) / current_setting('block_size')::int, pg_table_size(c.oid)," \
     " CASE WHEN relhassubclass THEN (SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum)" \
     "  FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) ELSE '*' END," \
-    " CASE WHEN relkind <> 'v' THEN '' WHEN EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_rewrite'::regclass" \
-    "  AND objid = (SELECT oid FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1') AND refobjid >= 16384" \
-    "  AND refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)) THEN '?' ELSE pg_get_viewdef(c.oid) END" \
+    " CASE WHEN relkind <> 'v' THEN '' WHEN EXISTS (SELECT FROM pg_depend WHERE classid = " \
+    "'pg_rewrite'::regclass" \
+    "  AND objid = (SELECT oid FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1') AND refobjid >= " \
+    "16384" \
+    "  AND refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)) THEN '?' ELSE " \
+    "pg_get_viewdef(c.oid) END" \
     " FROM " LOCKED_RELATIONS
 enum {
     RELATION_SCHEMA,
@@ -76,10 +81,11 @@ enum {
     RELATION_VIEW /* its query; empty for a table, and no query if it uses what is not built in */
 };
 
-/* Looks at all the types that some tables' columns are made of. The snapshot shows an enum value as it was, but its
- * xmax tells if a transaction has touched it that was not over when the snapshot was taken. */
+/* Looks at all the types that some tables' columns are made of. The snapshot shows an enum value as it was,
+ * but its xmax tells if a transaction has touched it that was not over when the snapshot was taken. */
 #define TYPES_SQL \
-    "WITH RECURSIVE used (id) AS (SELECT atttypid FROM pg_attribute WHERE attrelid = ANY (%s) AND attnum > 0" \
+    "WITH RECURSIVE used (id) AS (SELECT atttypid FROM pg_attribute WHERE attrelid = ANY (%s) AND attnum > " \
+    "0" \
     " UNION SELECT (SELECT CASE WHEN typtype IN ('r', 'm')" \
     "  THEN (SELECT rngsubtype FROM pg_range WHERE id IN (rngtypid, rngmultitypid))" \
     "  ELSE greatest(typbasetype, typelem) END FROM pg_type WHERE oid = id) FROM used)" \
@@ -87,7 +93,8 @@ enum {
     "  OR typtype = 'e' AND EXISTS (SELECT FROM pg_enum e WHERE enumtypid = id" \
     "   AND age(e.xmax) <= age(pg_snapshot_xmin(pg_current_snapshot())::xid)))," \
     " (SELECT string_agg(DISTINCT castcontext::text, '') FROM pg_cast WHERE castfunc >= 16384" \
-    "  AND (castsource IN (TABLE used) OR castsource < 16384 AND (casttarget < 16384 OR casttarget IN (TABLE used))))" \
+    "  AND (castsource IN (TABLE used) OR castsource < 16384 AND (casttarget < 16384 OR casttarget IN " \
+    "(TABLE used))))" \
     " FROM used, LATERAL (SELECT typtype, typname FROM pg_type WHERE oid = id OFFSET 0) t"
 #define LOCKED_OIDS "ARRAY(SELECT c.oid FROM " LOCKED_RELATIONS ")"
 enum {
@@ -96,11 +103,13 @@ enum {
     TYPES_OWN_CASTS /* whose functions a query may call without naming them: with an `i` if one is implicit */
 };
 
-/* The immutable functions that the query, which is $1, or its views may name; then the columns that may hold words. */
+/* The immutable functions that the query, which is $1, or its views may name; then the columns that may hold
+ * words. */
 #define NAMES_SQL \
     "SELECT true, proname FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace AND proname = ANY (" \
     " regexp_split_to_array(lower(concat($1::text, ' btrim ltrim rtrim like_escape similar_to_escape '," \
-    "  (SELECT string_agg(pg_get_viewdef(c.oid), ' ') FROM " LOCKED_RELATIONS " AND relkind = 'v')) COLLATE \"C\")," \
+    "  (SELECT string_agg(pg_get_viewdef(c.oid), ' ') FROM " LOCKED_RELATIONS \
+    " AND relkind = 'v')) COLLATE \"C\")," \
     "  '[^a-z0-9_]+')::name[]) GROUP BY proname HAVING bool_and(provolatile = 'i')" \
     " UNION SELECT false, attname FROM pg_attribute WHERE attrelid = ANY (" LOCKED_OIDS ") AND attnum > 0" \
     " AND (SELECT typcategory FROM pg_type WHERE oid = atttypid) NOT IN ('B', 'D', 'N', 'T')"
@@ -130,13 +139,16 @@ static bool queue_questions(PostgresConnection *connection, const Query *query, 
     g_autofree char *meaning = g_strdup_printf(MEANING_SQL, qualified);
     g_autofree char *types = g_strdup_printf(TYPES_SQL, LOCKED_OIDS);
     const Statement *bound = query->statement;
-    bool is_queued =
-        split_session_begin(connection, candidate->all_relations, candidate->timeout_milliseconds, query->cancel) &&
-        postgres_add_question_on(connection, SESSION_SQL, scan->name) &&
-        postgres_add_question(connection, no_rows, bound) && postgres_add_question(connection, plan, bound) &&
-        postgres_add_question(connection, meaning, bound) && postgres_add_question(connection, meaning, bound) &&
-        postgres_add_question(connection, RELATIONS_SQL, NULL) && postgres_add_question(connection, types, NULL) &&
-        postgres_add_question_on(connection, NAMES_SQL, qualified);
+    bool is_queued = split_session_begin(connection, candidate->all_relations,
+                                         candidate->timeout_milliseconds, query->cancel) &&
+                     postgres_add_question_on(connection, SESSION_SQL, scan->name) &&
+                     postgres_add_question(connection, no_rows, bound) &&
+                     postgres_add_question(connection, plan, bound) &&
+                     postgres_add_question(connection, meaning, bound) &&
+                     postgres_add_question(connection, meaning, bound) &&
+                     postgres_add_question(connection, RELATIONS_SQL, NULL) &&
+                     postgres_add_question(connection, types, NULL) &&
+                     postgres_add_question_on(connection, NAMES_SQL, qualified);
     split_session_ready_for_ranges(connection);
     return is_queued;
 }
@@ -206,7 +218,8 @@ static bool find_relation(const Rows *relations, const char *printed, size_t *ro
 }
 
 /* Follows the views down to a table, and gives its row. */
-static PageRanges *wrap_views(const Evidence *evidence, const ScanText *scan, const char *relation, size_t *row) {
+static PageRanges *wrap_views(const Evidence *evidence, const ScanText *scan, const char *relation,
+                              size_t *row) {
     const char *now = read_text(evidence->session, 0, SESSION_NOW);
     g_autoptr(GString) head = g_string_new(NULL);
     g_autoptr(GString) tail = g_string_new(NULL);
@@ -215,7 +228,8 @@ static PageRanges *wrap_views(const Evidence *evidence, const ScanText *scan, co
     for (int depth = 0; depth <= MOST_VIEWS && find_relation(evidence->relations, relation, row); depth++) {
         const char *definition = read_text(evidence->relations, *row, RELATION_VIEW);
         if (!*definition)
-            return page_ranges_new(head->str, read_text(evidence->relations, *row, RELATION_COLUMNS), tail->str);
+            return page_ranges_new(head->str, read_text(evidence->relations, *row, RELATION_COLUMNS),
+                                   tail->str);
         scan_text_free(view);
         view = scan_text_read(scan->dialect, definition);
         if (!view)
@@ -241,16 +255,17 @@ static bool add_tables(PageRanges *ranges, const ScanPlan *plan, const Rows *rel
         if (!g_hash_table_lookup_extended(heap_rows, plan->tables->pdata[i], NULL, &found))
             return false;
         size_t row = GPOINTER_TO_SIZE(found);
-        page_ranges_add(ranges, &(ScannedTable){.name = plan->tables->pdata[i],
-                                                .row_type = (uint32_t)read_number(relations, row, RELATION_ROW_TYPE),
-                                                .pages = read_number(relations, row, RELATION_PAGES),
-                                                .bytes = read_number(relations, row, RELATION_BYTES)});
+        page_ranges_add(ranges,
+                        &(ScannedTable){.name = plan->tables->pdata[i],
+                                        .row_type = (uint32_t)read_number(relations, row, RELATION_ROW_TYPE),
+                                        .pages = read_number(relations, row, RELATION_PAGES),
+                                        .bytes = read_number(relations, row, RELATION_BYTES)});
     }
     return true;
 }
 
-bool split_proof_make(SplitProof *proof, PostgresConnection *connection, const Query *query, const ScanText *scan,
-                      const SplitCandidate *candidate) {
+bool split_proof_make(SplitProof *proof, PostgresConnection *connection, const Query *query,
+                      const ScanText *scan, const SplitCandidate *candidate) {
     if (!queue_questions(connection, query, scan, candidate)) {
         exchange_discard(connection);
         return false;
@@ -260,7 +275,8 @@ bool split_proof_make(SplitProof *proof, PostgresConnection *connection, const Q
         !take_answers(connection, query->statement, &evidence, &proof->columns))
         return false;
     g_autoptr(ScanPlan) plan = scan_plan_read(scan->dialect, rows_text(evidence.plan, 0, 0), false);
-    if (!plan || !reads_what_was_locked(&evidence, candidate) || !has_steady_types(evidence.types, query->statement) ||
+    if (!plan || !reads_what_was_locked(&evidence, candidate) ||
+        !has_steady_types(evidence.types, query->statement) ||
         !has_steady_meaning(&evidence, plan, scan->dialect))
         return false;
     size_t table;

@@ -1,4 +1,5 @@
-/* Takes a snapshot and, in the same round trip, proves that a query's rows are those of some ranges, in order. */
+/* Takes a snapshot and, in the same round trip, proves that a query's rows are those of some ranges, in
+ * order. */
 #pragma once
 
 #include "driver/postgres/split/gate.h"
@@ -14,8 +15,8 @@ typedef struct {
 } SplitProof;
 
 /* Either way the connection may be left in a kept transaction, and on success it is ready for ranges. */
-bool split_proof_make(SplitProof *proof, PostgresConnection *connection, const Query *query, const ScanText *scan,
-                      const SplitCandidate *candidate);
+bool split_proof_make(SplitProof *proof, PostgresConnection *connection, const Query *query,
+                      const ScanText *scan, const SplitCandidate *candidate);
 void split_proof_clear(SplitProof *proof);
 
 /* For a reader's idle connection: sets `have_changed` if an enum has changed since the snapshot. */

@@ -1,12 +1,14 @@
-/* A range is a list of pieces, each some consecutive pages of one table, so that small partitions share a range. */
+/* A range is a list of pieces, each some consecutive pages of one table, so that small partitions share a
+ * range. */
 #include "driver/postgres/split/ranges.h"
 
 #include "driver/driver.h"
 
 #define MOST_PIECES 32 /* in a range */
 
-/* The planner turns the inner CASE into a NULL of the row type of the very table that it scans, so even a schema
- * that is renamed and renamed back cannot slip through. There is no such setting, which makes the error. */
+/* The planner turns the inner CASE into a NULL of the row type of the very table that it scans, so even a
+ * schema that is renamed and renamed back cannot slip through. There is no such setting, which makes the
+ * error. */
 #define PIECE_SQL \
     "SELECT %s FROM ONLY %s r WHERE ctid >= CASE WHEN pg_typeof(CASE WHEN false THEN r.* END)::oid = '%u'" \
     " THEN '(%u,0)' ELSE current_setting('rowtap.planned_table')::tid END AND ctid < '(%u,0)'"
@@ -57,14 +59,16 @@ void page_ranges_add(PageRanges *ranges, const ScannedTable *table) {
     if (!table->pages)
         return;
     g_string_append_printf(ranges->tables, "%sONLY %s", ranges->tables->len ? ", " : "", table->name);
-    PagePiece piece = {.table = g_string_chunk_insert(ranges->strings, table->name), .row_type = table->row_type};
+    PagePiece piece = {.table = g_string_chunk_insert(ranges->strings, table->name),
+                       .row_type = table->row_type};
     uint64_t page_bytes = CLAMP(table->bytes / table->pages, 1, SPLIT_RANGE_BYTES);
     while (piece.end_page < table->pages) {
         if (needs_new_range(ranges, page_bytes)) {
             g_array_append_val(ranges->starts, ranges->pieces->len);
             ranges->last_bytes = 0;
         }
-        uint64_t pages = MIN((SPLIT_RANGE_BYTES - ranges->last_bytes) / page_bytes, table->pages - piece.end_page);
+        uint64_t pages =
+            MIN((SPLIT_RANGE_BYTES - ranges->last_bytes) / page_bytes, table->pages - piece.end_page);
         piece.first_page = piece.end_page;
         piece.end_page += (uint32_t)pages;
         g_array_append_val(ranges->pieces, piece);
@@ -82,13 +86,13 @@ const char *page_ranges_tables(const PageRanges *ranges) {
 
 char *page_ranges_query(const PageRanges *ranges, size_t range) {
     guint first = g_array_index(ranges->starts, guint, range);
-    guint end =
-        range + 1 < ranges->starts->len ? g_array_index(ranges->starts, guint, range + 1) : ranges->pieces->len;
+    guint end = range + 1 < ranges->starts->len ? g_array_index(ranges->starts, guint, range + 1)
+                                                : ranges->pieces->len;
     GString *sql = g_string_new(ranges->head);
     for (guint i = first; i < end; i++) {
         const PagePiece *piece = &g_array_index(ranges->pieces, PagePiece, i);
-        g_string_append_printf(sql, "%s" PIECE_SQL, i > first ? " UNION ALL " : "", ranges->columns, piece->table,
-                               piece->row_type, piece->first_page, piece->end_page);
+        g_string_append_printf(sql, "%s" PIECE_SQL, i > first ? " UNION ALL " : "", ranges->columns,
+                               piece->table, piece->row_type, piece->first_page, piece->end_page);
     }
     return g_string_free(g_string_append(sql, ranges->tail), false);
 }

@@ -1,5 +1,5 @@
-/* Cuts the tables that a query scans into ranges of pages, and writes the query for each range. Once built, it
- * may be shared by threads. */
+/* Cuts the tables that a query scans into ranges of pages, and writes the query for each range. Once built,
+ * it may be shared by threads. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,5 @@
-/* Finds the one relation in a query's tokens, and gives up at any clause that could add, drop or move rows. */
+/* Finds the one relation in a query's tokens, and gives up at any clause that could add, drop or move rows.
+ */
 #include "driver/postgres/split/scan_text.h"
 
 #include "sql/generate/quote.h"
@@ -8,7 +9,8 @@
 #include <string.h>
 
 #define OTHER_CLAUSES \
-    "select table values join union intersect except limit offset fetch order group having window over into " \
+    "select table values join union intersect except limit offset fetch order group having window over " \
+    "into " \
     "tablesample lateral"
 
 #define SESSION_WORDS \
@@ -39,9 +41,12 @@ bool scan_text_is_unsteady(const SqlToken *token, const SqlLexer *lexer) {
             sql_lexer_peek(lexer).kind == SQL_TOKEN_STRING) /* the server joins the two */
             return true;
     }
-    return token->kind == SQL_TOKEN_INVALID || words_match_phrase(UNSTEADY_PHRASES, token, lexer, NULL) ||
+    bool is_escaped_name = token->kind == SQL_TOKEN_QUOTED_NAME && *token->text != '"';
+    return token->kind == SQL_TOKEN_INVALID || is_escaped_name ||
+           words_match_phrase(UNSTEADY_PHRASES, token, lexer, NULL) ||
            words_contain_token(SESSION_WORDS, token) ||
-           (sql_token_is_name(token) && words_contain(UNSTEADY_TYPES, word_of_token(lexer->dialect, token).text));
+           (sql_token_is_name(token) &&
+            words_contain(UNSTEADY_TYPES, word_of_token(lexer->dialect, token).text));
 }
 
 typedef struct {
@@ -110,8 +115,8 @@ static bool read_name(ScanReader *reader, ScanText *scan) {
 static bool read_rest(ScanReader *reader, ScanText *scan) {
     const char *start = taken_end(reader);
     unsigned depth = reader->previous.depth;
-    for (const SqlToken *token = &reader->token; token->kind != SQL_TOKEN_END && !sql_token_is_symbol(token, ';');
-         advance(reader)) {
+    for (const SqlToken *token = &reader->token;
+         token->kind != SQL_TOKEN_END && !sql_token_is_symbol(token, ';'); advance(reader)) {
         depth = MIN(depth, token->depth);
         if (!is_harmless(reader) ||
             (token->depth == depth && (sql_token_is_symbol(token, ',') || sql_token_is_word(token, "for"))))

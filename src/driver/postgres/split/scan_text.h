@@ -1,6 +1,7 @@
 /* The text of a query that reads one relation row by row, cut where it names that relation: `TABLE name`, or
- * `SELECT expressions FROM name [alias] [WHERE expression]`, where the name may also be such a query in brackets.
- * It serves both the user's statement and the definitions of views. What the expressions do is for plan.h. */
+ * `SELECT expressions FROM name [alias] [WHERE expression]`, where the name may also be such a query in
+ * brackets. It serves both the user's statement and the definitions of views. What the expressions do is for
+ * plan.h. */
 #pragma once
 
 #include "sql/lex/lexer.h"
@@ -22,10 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScanText, scan_text_free)
 /* The query with another name for its relation. The caller frees it. */
 char *scan_text_rename(const ScanText *scan, const char *name);
 
-/* Adds the query's two halves, so that a query put between `head` and `tail` stands for its relation. Where it
- * reads the transaction's clock, it gets `now`, the text of a timestamptz. */
+/* Adds the query's two halves, so that a query put between `head` and `tail` stands for its relation. Where
+ * it reads the transaction's clock, it gets `now`, the text of a timestamptz. */
 void scan_text_wrap(const ScanText *scan, const char *now, GString *head, GString *tail);
 
-/* Whether something that differs between sessions, or names what can be replaced, begins at `token`, which the
- * lexer has just given. */
+/* Whether something that differs between sessions, or names what can be replaced, begins at `token`, which
+ * the lexer has just given. */
 bool scan_text_is_unsteady(const SqlToken *token, const SqlLexer *lexer);

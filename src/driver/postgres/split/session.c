@@ -4,13 +4,14 @@
 #include "driver/postgres/exchange.h"
 
 static const char *const range_settings[] = {
-    "SET LOCAL enable_tidscan = on",    "SET LOCAL enable_seqscan = off",
-    "SET LOCAL enable_indexscan = off", "SET LOCAL enable_indexonlyscan = off",
+    "SET LOCAL enable_tidscan = on",     "SET LOCAL enable_seqscan = off",
+    "SET LOCAL enable_indexscan = off",  "SET LOCAL enable_indexonlyscan = off",
     "SET LOCAL enable_bitmapscan = off", "SET LOCAL max_parallel_workers_per_gather = 0",
 };
 
-/* The lock comes before the snapshot, as in a plain query: a table that was rewritten in between would look empty.
- * Without NOWAIT, a later reader would queue behind a writer that waits for the first reader, for good. */
+/* The lock comes before the snapshot, as in a plain query: a table that was rewritten in between would look
+ * empty. Without NOWAIT, a later reader would queue behind a writer that waits for the first reader, for
+ * good. */
 bool split_session_begin(PostgresConnection *connection, const char *relations, uint64_t timeout_milliseconds,
                          Cancel *cancel) {
     g_autofree char *lock = g_strdup_printf("LOCK TABLE %s IN ACCESS SHARE MODE NOWAIT", relations);

@@ -1,4 +1,5 @@
-/* What every reader of a split sends to begin its transaction, so that all read a range alike. These only queue. */
+/* What every reader of a split sends to begin its transaction, so that all read a range alike. These only
+ * queue. */
 #pragma once
 
 #include "driver/postgres/connection.h"
@@ -7,8 +8,10 @@
 
 /* Pins the settings that decide what an expression means and how values are spelt, and lists them. */
 #define PIN_SETTINGS \
-    "current_user || (SELECT pg_catalog.string_agg(pg_catalog.set_config(name, pg_catalog.current_setting(name)," \
-    " true), '|') FROM pg_catalog.unnest('{TimeZone, DateStyle, IntervalStyle, lc_monetary, lc_numeric, lc_time," \
+    "current_user || (SELECT pg_catalog.string_agg(pg_catalog.set_config(name, " \
+    "pg_catalog.current_setting(name)," \
+    " true), '|') FROM pg_catalog.unnest('{TimeZone, DateStyle, IntervalStyle, lc_monetary, lc_numeric, " \
+    "lc_time," \
     " timezone_abbreviations, array_nulls, transform_null_equals, standard_conforming_strings, xmloption," \
     " quote_all_identifiers}'::pg_catalog.text[]) name)"
 

@@ -1,8 +1,9 @@
 /* Reads a query's tables as ranges of their pages, over several connections that share a snapshot.
  *
- * The first rows come after three round trips: one in which the server finds that a split would pay (gate.c), one
- * that takes the snapshot and proves the split (proof.c), and one for the first ranges. Until those have begun, any
- * doubt leads to the plain query. A further reader joins in one round trip, while the first already reads. */
+ * The first rows come after three round trips: one in which the server finds that a split would pay (gate.c),
+ * one that takes the snapshot and proves the split (proof.c), and one for the first ranges. Until those have
+ * begun, any doubt leads to the plain query. A further reader joins in one round trip, while the first
+ * already reads. */
 #include "driver/postgres/split/split.h"
 
 #include "driver/common/split_rule.h"
@@ -106,13 +107,14 @@ static Cursor *query_instead(PostgresConnection *connection, const Query *query,
 static Cursor *plan(PostgresConnection *connection, const Query *query, const ScanText *scan,
                     const SplitCandidate *candidate, Split **planned, GError **error) {
     PostgresSplit *split = g_new(PostgresSplit, 1);
-    *split = (PostgresSplit){
-        .query = *query, .timeout_milliseconds = candidate->timeout_milliseconds, .types = connection->types,
-.join_seconds = JOIN_SECONDS + 2 * connection->base.round_trip_seconds};
+    *split = (PostgresSplit){.query = *query,
+                             .timeout_milliseconds = candidate->timeout_milliseconds,
+                             .types = connection->types,
+                             .join_seconds = JOIN_SECONDS + 2 * connection->base.round_trip_seconds};
     split->query.cancel = cancel_new(query->cancel);
     start_clock(split);
-    if (split_proof_make(&split->proof, connection, &split->query, scan, candidate) && describe(split, connection) &&
-        begin_ranges(split, connection, candidate->work_share)) {
+    if (split_proof_make(&split->proof, connection, &split->query, scan, candidate) &&
+        describe(split, connection) && begin_ranges(split, connection, candidate->work_share)) {
         *planned = &split->base;
         return NULL;
     }
@@ -140,8 +142,9 @@ Cursor *postgres_query_or_split(Connection *base, const Query *query, Split **pl
     PostgresConnection *connection = (PostgresConnection *)base;
     if (!postgres_choose_limits(connection, query->cancel, error))
         return NULL;
-    g_autoptr(ScanText) scan =
-        may_split(connection, query->statement) ? scan_text_read(base->dialect, query->statement->text) : NULL;
+    g_autoptr(ScanText) scan = may_split(connection, query->statement)
+                                   ? scan_text_read(base->dialect, query->statement->text)
+                                   : NULL;
     if (!scan)
         return postgres_query(base, query, error);
     g_auto(SplitCandidate) candidate = {0};
@@ -177,7 +180,8 @@ bool postgres_split_request(Split *base, Connection *reader, size_t range, GErro
     PostgresConnection *connection = (PostgresConnection *)reader;
     g_autofree char *sql = page_ranges_query(split->proof.ranges, range);
     Statement statement = postgres_statement_like(connection, sql, split->query.statement);
-    if (message_add_query(&connection->wire.out, &statement, connection->charset, NULL, split->binary_columns, 0, error))
+    if (message_add_query(&connection->wire.out, &statement, connection->charset, NULL, split->binary_columns,
+                          0, error))
         return exchange_dispatch(connection, split->query.cancel, error);
     exchange_discard(connection);
     return false;
@@ -189,11 +193,12 @@ static bool check_enums(Split *base, PostgresConnection *connection, GError **er
     bool have_changed;
     return atomic_fetch_add(&split->ended_ranges, 1) + 1 < base->range_count ||
            (split_proof_check_enums(&split->proof, connection, split->query.cancel, &have_changed, error) &&
-            (!have_changed || error_set(error, ERROR_QUERY, "An enum type of the table was changed " CHANGED)));
+            (!have_changed ||
+             error_set(error, ERROR_QUERY, "An enum type of the table was changed " CHANGED)));
 }
 
-/* The first range's text was accepted. If the server now finds fault with its names (class 42), or with the number
- * of its columns (08P01), then they name something else. */
+/* The first range's text was accepted. If the server now finds fault with its names (class 42), or with the
+ * number of its columns (08P01), then they name something else. */
 static bool blames_the_catalog(const char *failure) {
     return g_str_has_prefix(failure, "42") || g_str_equal(failure, "08P01");
 }
@@ -202,9 +207,11 @@ Cursor *postgres_split_query(Split *base, Connection *reader, size_t range, GErr
     PostgresSplit *split = (PostgresSplit *)base;
     PostgresConnection *connection = (PostgresConnection *)reader;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GArray) columns = range == 0 ? g_array_ref(split->first_columns) : await_range(connection, &cause);
+    g_autoptr(GArray) columns =
+        range == 0 ? g_array_ref(split->first_columns) : await_range(connection, &cause);
     if (columns && are_planned(split, columns)) {
-        PostgresCursor *cursor = postgres_make_cursor(connection, split->types, columns, &(Statement){.text = ""});
+        PostgresCursor *cursor =
+            postgres_make_cursor(connection, split->types, columns, &(Statement){.text = ""});
         cursor->split = base;
         cursor->check_split = check_enums;
         return &cursor->base;
