@@ -5,6 +5,13 @@
 
 #include <string.h>
 
+Rows *rows_copy(const Rows *from) {
+    Rows *rows = rows_new();
+    for (size_t row = 0; row < rows_count(from); row++)
+        rows_add_copy(rows, from, row);
+    return rows;
+}
+
 GPtrArray *rows_column(const Rows *rows, size_t column) {
     GPtrArray *texts = g_ptr_array_sized_new((guint)rows_count(rows));
     for (size_t row = 0; row < rows_count(rows); row++) {

@@ -4,6 +4,8 @@
 #include "driver/catalog.h"
 #include "sql/dialect.h"
 
+Rows *rows_copy(const Rows *from);
+
 /* One column of an answer. The array borrows the strings, and has "" for NULL. */
 GPtrArray *rows_column(const Rows *rows, size_t column);
 

@@ -1,6 +1,7 @@
 /* Stores snapshots by database, up to a bound on their size. */
 #include "catalog/schema_cache.h"
 
+#include "catalog/answers.h"
 #include "catalog/visibility.h"
 
 #define MOST_ROWS 2000000
@@ -11,6 +12,8 @@ struct SchemaCache {
     GMutex lock;           /* guards the rest */
     GHashTable *snapshots; /* by their own `database` */
     size_t rows;
+    Rows *databases;
+    char *databases_version;
     gint64 shunned_until[CATALOG_QUESTION_COUNT];
 };
 
@@ -25,6 +28,8 @@ SchemaCache *schema_cache_new(Source *source) {
 void schema_cache_free(SchemaCache *cache) {
     g_mutex_clear(&cache->lock);
     g_hash_table_unref(cache->snapshots);
+    rows_free(cache->databases);
+    g_free(cache->databases_version);
     g_free(cache);
 }
 
@@ -76,6 +81,27 @@ SchemaSnapshot *schema_cache_read(SchemaCache *cache, const char *database, cons
     if (snapshot)
         schema_cache_keep(cache, snapshot, version);
     return snapshot;
+}
+
+static Rows *find_databases(SchemaCache *cache, const char *version) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    return version && g_strcmp0(version, cache->databases_version) == 0 ? rows_copy(cache->databases) : NULL;
+}
+
+Rows *schema_cache_read_databases(SchemaCache *cache, const char *version, const Access *access,
+                                  GError **error) {
+    Rows *databases = find_databases(cache, version);
+    if (databases)
+        return databases;
+    databases = visibility_ask(cache->source, CATALOG_DATABASES, NULL, NULL, access, error);
+    if (!databases || !version)
+        return databases;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    rows_free(cache->databases);
+    g_free(cache->databases_version);
+    cache->databases = rows_copy(databases);
+    cache->databases_version = g_strdup(version);
+    return databases;
 }
 
 void schema_cache_shun(SchemaCache *cache, CatalogQuestion question) {

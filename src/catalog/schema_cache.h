@@ -20,6 +20,11 @@ void schema_cache_keep(SchemaCache *cache, SchemaSnapshot *snapshot, const char 
 SchemaSnapshot *schema_cache_read(SchemaCache *cache, const char *database, const char *version,
                                   const Access *access, GError **error);
 
+/* The answer to CATALOG_DATABASES, which is asked for again unless it was last read at this VERSION_OF_LIST.
+ * That may be NULL. */
+Rows *schema_cache_read_databases(SchemaCache *cache, const char *version, const Access *access,
+                                  GError **error);
+
 /* A question about all databases that has failed or been too slow is not worth asking again for a while. */
 void schema_cache_shun(SchemaCache *cache, CatalogQuestion question);
 bool schema_cache_is_shunned(SchemaCache *cache, CatalogQuestion question);

@@ -3,8 +3,15 @@
 #include "catalog/snapshot.h"
 
 #include "base/thread.h"
+#include "catalog/answers.h"
 #include "catalog/fuzzy.h"
 #include "catalog/visibility.h"
+#include "driver/details/details.h"
+
+typedef struct KnownIndexes {
+    GMutex lock;
+    GHashTable *by_table; /* of Rows */
+} KnownIndexes;
 
 static const struct {
     CatalogQuestion question;
@@ -44,7 +51,11 @@ static SchemaSnapshot *snapshot_new(const char *database, Dialect dialect) {
                                  .tables = rows_new(),
                                  .columns = rows_new(),
                                  .references = rows_new(),
-                                 .parts = rows_new()};
+                                 .parts = rows_new(),
+                                 .indexes = g_new(KnownIndexes, 1)};
+    g_mutex_init(&snapshot->indexes->lock);
+    snapshot->indexes->by_table =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)rows_free);
     return snapshot;
 }
 
@@ -86,7 +97,7 @@ static void drop_unlisted(SchemaSnapshot *snapshot) {
     rows_drop(keys, is_dropped);
 }
 
-static void add_indexes(SchemaSnapshot *snapshot) {
+static void add_look_ups(SchemaSnapshot *snapshot) {
     snapshot->column_rows = group_by_table(snapshot->columns, COLUMNS_TABLE);
     snapshot->reference_rows = group_by_table(snapshot->references, REFERENCES_TABLE);
     snapshot->vocabulary = vocabulary_new(snapshot->columns, snapshot->dialect);
@@ -168,7 +179,7 @@ static GPtrArray *read_snapshots(Source *source, const GPtrArray *databases, con
             set_parts_aside(snapshot);
             drop_unlisted(snapshot);
         }
-        add_indexes(snapshot);
+        add_look_ups(snapshot);
     }
     return g_steal_pointer(&snapshots);
 }
@@ -203,7 +214,7 @@ GPtrArray *snapshot_read_names(Source *source, const char *database, const Acces
     deal_out(names, 0, snapshots);
     for (guint i = 0; i < snapshots->len; i++) {
         ((SchemaSnapshot *)snapshots->pdata[i])->has_only_names = true;
-        add_indexes(snapshots->pdata[i]);
+        add_look_ups(snapshots->pdata[i]);
     }
     return snapshots;
 }
@@ -221,12 +232,32 @@ static void clear(void *data) {
     g_clear_pointer(&snapshot->columns, rows_free);
     g_clear_pointer(&snapshot->references, rows_free);
     g_clear_pointer(&snapshot->parts, rows_free);
+    g_mutex_clear(&snapshot->indexes->lock);
+    g_hash_table_unref(snapshot->indexes->by_table);
+    g_free(snapshot->indexes);
     g_free(snapshot->database);
     g_free(snapshot->version);
 }
 
 void snapshot_unref(SchemaSnapshot *snapshot) {
     g_atomic_rc_box_release_full(snapshot, clear);
+}
+
+Rows *snapshot_read_indexes(const SchemaSnapshot *snapshot, Source *source, const char *table,
+                            const Access *access) {
+    KnownIndexes *known = snapshot->indexes;
+    g_mutex_lock(&known->lock);
+    const Rows *kept = g_hash_table_lookup(known->by_table, table);
+    Rows *rows = kept ? rows_copy(kept) : NULL;
+    g_mutex_unlock(&known->lock);
+    if (rows)
+        return rows;
+    rows = source_indexes(source, snapshot->database, table, access, NULL);
+    if (!rows || details_have(rows, DETAIL_NOTE, NULL))
+        return rows;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&known->lock);
+    g_hash_table_insert(known->by_table, g_strdup(table), rows_copy(rows));
+    return rows;
 }
 
 static RowNumbers look_up(GHashTable *groups, const char *table) {

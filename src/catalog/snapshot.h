@@ -16,6 +16,7 @@ typedef struct {
     Rows *parts; /* the rest of CATALOG_TABLES: those that are part of another, and have no columns here */
     GHashTable *column_rows, *reference_rows; /* a table's name to a GArray of size_t */
     Vocabulary *vocabulary;                   /* of `columns` */
+    struct KnownIndexes *indexes;
 } SchemaSnapshot;
 
 /* Of one table, which may be a part of another, or of all for NULL. */
@@ -33,6 +34,10 @@ GPtrArray *snapshot_read_names(Source *source, const char *database, const Acces
 SchemaSnapshot *snapshot_ref(SchemaSnapshot *snapshot);
 void snapshot_unref(SchemaSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SchemaSnapshot, snapshot_unref)
+
+/* A table's source_indexes, for the caller to free, or NULL. Each whole answer is asked for only once. */
+Rows *snapshot_read_indexes(const SchemaSnapshot *snapshot, Source *source, const char *table,
+                            const Access *access);
 
 /* Row numbers in `columns` or `references`, in order. */
 typedef struct {

@@ -77,29 +77,32 @@ static bool give_up(const Surveyor *surveyor, CatalogQuestion question, const GE
     return true;
 }
 
-/* The places borrow from `versions`. */
-static bool find_cached(const Surveyor *surveyor, Rows **versions, GError **error) {
-    if (surveyor->wants_only_names || surveyor->places->len < 2 ||
+/* Beside the one database that a source has chosen, there may be many whose versions are slow to read. */
+static bool read_versions(const Surveyor *surveyor, Rows **versions, GError **error) {
+    GStrv chosen = source_setting(surveyor->source)->databases;
+    if (surveyor->wants_only_names || (chosen && g_strv_length(chosen) < 2) ||
         schema_cache_is_shunned(surveyor->cache, CATALOG_VERSION))
         return true;
     g_auto(Access) deadline = access_within(surveyor->access, READING_SECONDS, TOO_SLOW);
     g_autoptr(GError) failure = NULL;
     *versions = visibility_ask(surveyor->source, CATALOG_VERSION, NULL, NULL, &deadline, &failure);
-    if (!*versions)
-        return give_up(surveyor, CATALOG_VERSION, failure, error);
+    return *versions || give_up(surveyor, CATALOG_VERSION, failure, error);
+}
+
+/* The places borrow from `versions`. */
+static void find_cached(const Surveyor *surveyor, const Rows *versions) {
     g_autoptr(GHashTable) by_database = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t row = 0; row < rows_count(*versions); row++)
-        g_hash_table_insert(by_database, (void *)(rows_text(*versions, row, VERSION_DATABASE) ?: ""),
-                            (void *)rows_text(*versions, row, VERSION_TEXT));
+    for (size_t row = 0; row < rows_count(versions); row++)
+        g_hash_table_insert(by_database, (void *)(rows_text(versions, row, VERSION_DATABASE) ?: ""),
+                            (void *)rows_text(versions, row, VERSION_TEXT));
     /* A database that has no row of its own, and none for all, is empty. */
     const char *usual = g_hash_table_lookup(by_database, "") ?: "empty";
-    for (guint i = 0; rows_count(*versions) && i < surveyor->places->len; i++) {
+    for (guint i = 0; rows_count(versions) && i < surveyor->places->len; i++) {
         Surveyed *place = place_at(surveyor, i);
         if (place->is_ordinary)
             place->version = g_hash_table_lookup(by_database, place->name) ?: usual;
         place->snapshot = schema_cache_find(surveyor->cache, place->name, place->version);
     }
-    return true;
 }
 
 static bool read_at_once(const Surveyor *surveyor, GError **error) {
@@ -187,8 +190,11 @@ SchemaSurvey *survey_take(SchemaCache *cache, const GPtrArray *path, SurveyDepth
     g_array_set_clear_func(places, clear_place);
     Surveyor surveyor = {cache,  source, access, depth == SURVEY_NAMES || source_is_billed(source),
                          places, survey};
-    g_autoptr(Rows) databases =
-        visibility_ask(source, CATALOG_DATABASES, NULL, NULL, access, &survey->failure);
+    g_autoptr(Rows) versions = NULL;
+    if (!read_versions(&surveyor, &versions, error))
+        return NULL;
+    g_autoptr(Rows) databases = schema_cache_read_databases(
+        cache, versions ? rows_text(versions, 0, VERSION_OF_LIST) : NULL, access, &survey->failure);
     if (!databases && !path->len) {
         g_propagate_error(error, g_steal_pointer(&survey->failure));
         return NULL;
@@ -196,9 +202,9 @@ SchemaSurvey *survey_take(SchemaCache *cache, const GPtrArray *path, SurveyDepth
     if (!databases && !may_go_on(&surveyor, survey->failure, error))
         return NULL;
     add_places(&surveyor, path, databases);
-    g_autoptr(Rows) versions = NULL;
-    bool is_read = find_cached(&surveyor, &versions, error) &&
-                   (source_is_billed(source) || read_at_once(&surveyor, error)) &&
+    if (versions)
+        find_cached(&surveyor, versions);
+    bool is_read = (source_is_billed(source) || read_at_once(&surveyor, error)) &&
                    (depth != SURVEY_WHOLE || !path->len || read_default(&surveyor, error)) &&
                    read_one_by_one(&surveyor, error);
     return is_read ? g_steal_pointer(&survey) : NULL;

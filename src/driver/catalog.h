@@ -12,8 +12,8 @@ typedef enum {
     CATALOG_TABLES,           /* TablesColumn, by name */
     CATALOG_COLUMNS,          /* ColumnsColumn, by table and position */
     CATALOG_REFERENCES,       /* optional: ReferencesColumn, by table, constraint and position */
-    /* Optional: VersionColumn. It is cheap to get, and changes whenever a table, column or grant of the
-     * database is added, dropped or changed. Without it nothing about the schema is cached. */
+    /* Optional: VersionColumn. It is cheap to get, and changes whenever a table, column, index or grant of
+     * the database is added, dropped or changed. Without it nothing about the schema is cached. */
     CATALOG_VERSION,
     /* Optional: one phrase a row for what the login may do beyond reading ("is a superuser"). */
     CATALOG_PRIVILEGES,
@@ -33,6 +33,7 @@ typedef enum {
 typedef enum {
     VERSION_TEXT,
     VERSION_DATABASE, /* not set if the version holds for all */
+    VERSION_OF_LIST,  /* optional: changes whenever the answer to CATALOG_DATABASES does */
 } VersionColumn;
 
 /* Each `_IS_DENIED` says that the login cannot read the thing; catalog/visibility.h drops such rows. Each

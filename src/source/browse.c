@@ -8,6 +8,7 @@
 #include "sql/guard/admit.h"
 
 #define GIVE_UP "{give_up}"
+#define FAR_SECONDS 0.003 /* a round trip that takes longer than a full form takes to plan */
 
 static bool collect_rows(const Driver *driver, Connection *connection, const SqlText *sql,
                          const CatalogRequest *request, Rows *rows, GError **error) {
@@ -87,7 +88,8 @@ static bool ask_form(const Driver *driver, Connection *connection, const char *t
 
 bool source_ask_template(const Driver *driver, Connection *connection, const char *template,
                          const CatalogRequest *request, Rows *rows, GError **error) {
-    if (!strstr(template, GIVE_UP) || (!request->table && connection->needs_full_listings))
+    if (!strstr(template, GIVE_UP) || connection->round_trip_seconds > FAR_SECONDS ||
+        (!request->table && connection->needs_full_listings))
         return ask_form(driver, connection, template, false, request, rows, error);
     g_autoptr(Rows) quick = rows_new();
     if (!ask_form(driver, connection, template, true, request, quick, error))

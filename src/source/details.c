@@ -97,16 +97,8 @@ static bool ask_parts(DetailsInquiry *inquiry, const DetailsSql *sql, GError **e
     return true;
 }
 
-static bool has_detail(const Rows *rows, const char *kind, const char *pattern) {
-    for (size_t row = 0; row < rows_count(rows); row++)
-        if (g_strcmp0(rows_text(rows, row, DETAILS_KIND), kind) == 0 &&
-            (!pattern || g_regex_match_simple(pattern, rows_text(rows, row, DETAILS_TEXT) ?: "", 0, 0)))
-            return true;
-    return false;
-}
-
 static bool ask_create_statement(const DetailsInquiry *inquiry, const char *template, GError **error) {
-    if (!has_detail(inquiry->rows, DETAIL_CREATE, NULL) || has_detail(inquiry->rows, DETAIL_VIEW, NULL))
+    if (!details_have(inquiry->rows, DETAIL_CREATE, NULL) || details_have(inquiry->rows, DETAIL_VIEW, NULL))
         return true;
     g_autoptr(GError) failure = NULL;
     g_autoptr(Rows) rows = ask(inquiry, template, &failure);
@@ -163,7 +155,7 @@ static bool answer(Lease *lease, void *data, GError **error) {
     if (sql->show_create && !ask_create_statement(inquiry, sql->show_create, error))
         return false;
     for (const DetailsFollowUp *next = sql->follow_ups; next && next->sql && !connection->is_broken; next++)
-        if (has_detail(inquiry->rows, next->kind, next->pattern))
+        if (details_have(inquiry->rows, next->kind, next->pattern))
             follow_up(inquiry, next);
     return true;
 }

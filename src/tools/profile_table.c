@@ -138,26 +138,41 @@ static char *choose_shard(const Invocation *invocation, const CatalogEntry *tabl
     return all ? g_strdup(rows_last_part(all, table->table)) : NULL;
 }
 
-static bool profile_and_reply(const Invocation *invocation, const CatalogEntry *table, const Rows *tables,
-                              const GArray *chosen, GError **error) {
+static Rows *list_table(const Invocation *invocation, const CatalogEntry *table, GError **error) {
+    return resolver_ask(invocation->resolver, CATALOG_TABLES, table->database, table->table,
+                        invocation->access, error);
+}
+
+static bool profile_and_reply(const Invocation *invocation, const CatalogEntry *table, const GArray *chosen,
+                              GError **error) {
     ProfiledColumn columns[MOST_COLUMNS];
-    bool is_stored = rows_count(tables) && !rows_is_view(tables, 0);
-    g_autofree char *shard = choose_shard(invocation, table, tables);
     g_auto(TableProfile) profile = {
         .source = resolver_source(invocation->resolver),
-        .sample = {.database = table->database,
-                   .table = shard ?: table->table,
-                   .table_rows = is_stored ? (uint64_t)MAX(rows_table_size(tables, 0), 0) : 0},
-        .is_stored = is_stored,
+        .sample = {.database = table->database, .sampling = SAMPLING_SPREAD},
         .columns = columns,
         .count = MIN(chosen->len, MOST_COLUMNS),
     };
     if (!source_dialect(profile.source, invocation->access, &profile.sample.dialect, error))
         return false;
+    /* Where only the first rows can be read, the table's size matters only once they prove to be a sample. */
+    bool lists_first = source_has_previews(profile.source) || sample_is_possible(&profile.sample);
+    g_autoptr(Rows) tables = lists_first ? list_table(invocation, table, error) : rows_new();
+    if (!tables)
+        return false;
+    g_autofree char *shard = choose_shard(invocation, table, tables);
+    profile.sample.table = shard ?: table->table;
+    profile.is_stored = rows_count(tables) && !rows_is_view(tables, 0);
+    profile.sample.table_rows = profile.is_stored ? (uint64_t)MAX(rows_table_size(tables, 0), 0) : 0;
     for (size_t i = 0; i < profile.count; i++)
         columns[i] = plan_column(profile.sample.dialect, table->rows, g_array_index(chosen, guint, i));
     if (!run_profiler(invocation, &profile, error))
         return false;
+    if (!lists_first && profile.is_sampled && !profile.sample.filter) {
+        Rows *listed = list_table(invocation, table, error);
+        if (!listed)
+            return false;
+        rows_take(tables, listed);
+    }
 
     profile.is_sampled |= shard != NULL;
     if (shard)
@@ -177,11 +192,7 @@ static bool run(const Invocation *invocation, GError **error) {
         return false;
     g_autoptr(GArray) chosen =
         choose_columns(&table, argument_value(invocation->arguments, "columns"), error);
-    if (!chosen)
-        return false;
-    g_autoptr(Rows) tables = resolver_ask(invocation->resolver, CATALOG_TABLES, table.database, table.table,
-                                          invocation->access, error);
-    return tables && profile_and_reply(invocation, &table, tables, chosen, error);
+    return chosen && profile_and_reply(invocation, &table, chosen, error);
 }
 
 static const Property column[] = {

@@ -112,8 +112,8 @@ static void print_sampled(const TableSample *sample) {
         print_generated(dialect, profile_summary_sql(sample, columns, G_N_ELEMENTS(columns)));
         print_generated(dialect, profile_common_values_sql(sample, &columns[1], 5));
         if (profile_can_join(dialect))
-            print_generated(dialect,
-                            profile_joined_sql(&(JoinedProfile){sample, columns, 2, (size_t[11]){1}, 11, 5}));
+            print_generated(dialect, profile_joined_sql(
+                                         &(JoinedProfile){sample, columns, 2, (size_t[11]){1}, 11, 5, true}));
         print_generated(dialect, profile_rows_sql(sample, columns, G_N_ELEMENTS(columns)));
         print_generated(dialect, profile_base_types_sql(sample, columns, G_N_ELEMENTS(columns)));
     }

@@ -83,8 +83,7 @@ bool unique_keys_cover(Source *source, SchemaTable table, const GPtrArray *colum
                        const Access *access) {
     const SchemaSnapshot *snapshot = table.snapshot;
     g_auto(Access) limited = access_within(access, MOST_SECONDS, "The indexes took too long.");
-    g_autoptr(Rows) rows =
-        source_indexes(source, snapshot->database, schema_table_name(table), &limited, NULL);
+    g_autoptr(Rows) rows = snapshot_read_indexes(snapshot, source, schema_table_name(table), &limited);
     if (!rows || !rows_count(rows))
         return guess;
     bool has_gaps = false;

@@ -183,13 +183,16 @@ static bool read_joined(const Summariser *summariser, const GArray *chosen, bool
     TableProfile *profile = summariser->profile;
     const size_t *indexes = (const size_t *)chosen->data;
     size_t figured = with_figures ? profile->count : 0;
-    size_t start = figured ? summary_width(profile->columns, figured) : 0,
+    bool looks_further = with_figures && profile->is_uncounted;
+    size_t start = figured ? summary_width(profile->columns, figured) + looks_further : 0,
            width = start + 2 * (size_t)chosen->len;
     char *sql = profile_joined_sql(&(JoinedProfile){&profile->sample, profile->columns, figured, indexes,
-                                                    chosen->len, SUMMARY_MOST_COMMON});
+                                                    chosen->len, SUMMARY_MOST_COMMON, looks_further});
     g_autoptr(GPtrArray) cells = cells_read(profile, sql, width, summariser->access, error);
     if (cells && figured)
         take_figures(profile, 0, figured, (char **)cells->pdata);
+    if (cells && looks_further)
+        profile->is_sampled = cells_count(cells->pdata[start - 1]) > profile->sample.rows;
     for (size_t i = 0; cells && i < chosen->len; i++)
         take_common_values(profile, indexes[i], cells, start + 2 * i, width);
     return cells != NULL;
@@ -212,7 +215,9 @@ static bool read_figures(const Summariser *summariser, GError **error) {
     if (chosen->len && read_joined(summariser, chosen, true, &failure))
         return true;
     if (!failure || is_engine_refusal(failure))
-        return summarise(profile, 0, profile->count, summariser->access, error);
+        return (!profile->is_uncounted ||
+                sampler_count(profile, profile->sample.rows, summariser->access, error)) &&
+               summarise(profile, 0, profile->count, summariser->access, error);
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }

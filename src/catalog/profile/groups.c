@@ -50,7 +50,7 @@ static void grow(ValueGroups *groups) {
     groups->slot_count = MAX(2 * old_count, FIRST_SLOTS);
     groups->slots = g_new0(GroupSlot, groups->slot_count);
     groups->groups = g_renew(ValueGroup, groups->groups, groups->slot_count / 2);
-    for (size_t i = 0; i < old_count; i++) {
+    for (size_t i = 0; old && i < old_count; i++) {
         size_t place = old[i].hash;
         while (old[i].number && groups->slots[place & (groups->slot_count - 1)].number)
             place++;

@@ -43,7 +43,7 @@ static void try_spreading(TableProfile *profile, const Access *access) {
 }
 
 /* Looks for one row past the bound, since statistics cannot be trusted to say that a table is small. */
-static bool count_first_rows(TableProfile *profile, uint64_t rows, const Access *access, GError **error) {
+bool sampler_count(TableProfile *profile, uint64_t rows, const Access *access, GError **error) {
     TableSample *sample = &profile->sample, other = *sample;
     sample->rows = other.rows = rows + 1;
     sample->sampling = SAMPLING_FIRST;
@@ -106,14 +106,20 @@ static bool choose_sample(TableProfile *profile, uint64_t rows, const Access *ac
     bool can_fetch = false, counts_first = should_count_first(profile, rows);
     for (size_t i = 0; i < profile->count; i++)
         can_fetch |= profile->columns[i].fetching != FETCHING_NONE;
-    if (counts_first && !count_first_rows(profile, rows, access, error))
+    profile->is_uncounted = !can_fetch && !can_spread(profile) && profile_can_join(profile->sample.dialect);
+    if (profile->is_uncounted) {
+        profile->sample.sampling = SAMPLING_FIRST;
+        profile->sample.rows = rows;
+        return true;
+    }
+    if (counts_first && !sampler_count(profile, rows, access, error))
         return false;
     bool is_large =
         counts_first ? profile->is_sampled : can_spread(profile) && profile->sample.table_rows > rows;
     can_fetch = can_fetch && guess_sample(profile, rows, is_large, access, tally);
     if (*tally)
         return true;
-    if (!counts_first && !count_first_rows(profile, rows, access, error))
+    if (!counts_first && !sampler_count(profile, rows, access, error))
         return false;
     if (profile->is_sampled)
         try_spreading(profile, access);

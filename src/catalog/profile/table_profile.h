@@ -17,6 +17,7 @@ typedef struct {
     ColumnSummary *summaries; /* one for each column */
     uint64_t rows_read;
     bool is_sampled;
+    bool is_uncounted;        /* those two are not known yet, and can come with the figures */
     bool has_long_values;     /* which made the sample smaller */
     bool lacks_common_values; /* counting some of them failed, or ran out of time */
 } TableProfile;

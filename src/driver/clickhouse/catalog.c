@@ -25,8 +25,8 @@ static const char columns_sql[] =
 
 /* Modification times cost as much to read, and in whole seconds they miss one change right after another. */
 static const char version_sql[] =
-    "SELECT sum(h), database FROM (SELECT cityHash64(table, position, name, type, default_expression, "
-    "comment)"
+    "SELECT sum(h), database, (SELECT sum(cityHash64(name)) FROM system.databases)"
+    " FROM (SELECT cityHash64(table, position, name, type, default_expression, comment)"
     " AS h, database FROM " COLUMNS
     " UNION ALL SELECT cityHash64(name, engine, comment, sorting_key, partition_key), database"
     " FROM " TABLES ") GROUP BY database";

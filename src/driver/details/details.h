@@ -39,6 +39,9 @@ typedef enum {
 /* Adds a detail of one row. */
 void details_add(Rows *details, const char *kind, const char *name, const char *text);
 
+/* Whether one of that kind has a text that matches the regular expression, or any text if that is NULL. */
+bool details_have(const Rows *details, const char *kind, const char *pattern);
+
 /* A template as in Catalog, where `{table}` is also the table's whole quoted name. */
 typedef struct {
     const char *subject; /* for the note if it fails: "indexes" */

@@ -83,19 +83,16 @@ static const char references_sql[] =
 const Catalog mysqld_catalog = CATALOG(mysql_tables_sql),
               mysqld_mariadb_catalog = CATALOG(mariadb_tables_sql);
 
+static const char change_counts_sql[] =
+    "SHOW GLOBAL STATUS WHERE Variable_name IN ('Com_alter_table', 'Com_create_table', 'Com_create_view',"
+    " 'Com_rename_table', 'Com_create_index', 'Com_drop_index', 'Threads_running')"
+    " OR Variable_name LIKE 'Com_grant%' OR Variable_name LIKE 'Com_revoke%'";
+
 /* Appends the server's counts of statements that change a table or a grant. Such a statement is counted
  * when it starts, not when it ends. So until the server has been seen idle, the current minute is appended
  * too, and the cached schema is at most a minute out of date. */
-static bool append_change_counts(MysqldConnection *connection, guint64 idle_threads, GString *version,
-                                 GError **error) {
-    g_autoptr(Rows) status =
-        mysqld_ask(connection->client,
-                   "SHOW GLOBAL STATUS WHERE Variable_name IN ('Com_alter_table', 'Com_create_table',"
-                   " 'Com_create_view', 'Com_rename_table', 'Threads_running')"
-                   " OR Variable_name LIKE 'Com_grant%' OR Variable_name LIKE 'Com_revoke%'",
-                   error);
-    if (!status)
-        return false;
+static void append_change_counts(MysqldConnection *connection, const Rows *status, guint64 idle_threads,
+                                 GString *version) {
     g_autoptr(GString) counts = g_string_new(NULL);
     bool is_idle = false;
     for (size_t i = 0; i < rows_count(status); i++) {
@@ -112,30 +109,37 @@ static bool append_change_counts(MysqldConnection *connection, guint64 idle_thre
     g_string_append(version, counts->str);
     if (g_strcmp0(connection->settled_counts, counts->str) != 0)
         g_string_append_printf(version, " at %" G_GINT64_FORMAT, g_get_monotonic_time() / G_TIME_SPAN_MINUTE);
-    return true;
 }
+
+#define DIGEST(name) "CONCAT_WS(' ', COUNT(*), SUM(CRC32(" name ")))"
 
 /* Adds for each database a text that changes whenever its schema may have. It sums up only the tables' names,
  * since reading their columns would open every table. */
-static bool add_version(MysqldConnection *connection, const char *database, Rows *rows, GError **error) {
-    g_autoptr(GString) sql =
-        g_string_new("SELECT CONCAT_WS(' ', COUNT(*), SUM(CRC32(table_name))), MIN(table_schema),"
-                     " @@event_scheduler = 'ON' FROM information_schema.tables");
-    if (database)
-        sql_append_string(g_string_append(sql, " WHERE table_schema = "), connection->base.dialect, database);
+static bool add_version(MysqldConnection *connection, const CatalogRequest *request, Rows *rows,
+                        GError **error) {
+    g_autoptr(GString) sql = g_string_new("SELECT " DIGEST(
+        "table_name") ", MIN(table_schema),"
+                      " (SELECT " DIGEST(
+                          "schema_name") " FROM information_schema.schemata), @@event_scheduler = 'ON'"
+                                         " FROM information_schema.tables");
+    if (request->database)
+        sql_append_string(g_string_append(sql, " WHERE table_schema = "), connection->base.dialect,
+                          request->database);
     g_string_append(sql, " GROUP BY CAST(table_schema AS BINARY)");
-    g_autoptr(Rows) names = mysqld_ask(connection->client, sql->str, error);
-    if (!names)
+    g_autoptr(GPtrArray) answers = mysqld_ask_all(
+        connection, (const char *[]){sql->str, change_counts_sql, NULL}, request->cancel, error);
+    if (!answers)
         return false;
+    const Rows *names = answers->pdata[0];
     /* An idle server still counts this session as running, and MySQL also counts its event scheduler. */
-    guint64 idle_threads = 1 + (!connection->is_mariadb && rows_flag(names, 0, 2));
+    guint64 idle_threads = 1 + (!connection->is_mariadb && rows_flag(names, 0, VERSION_OF_LIST + 1));
     g_autoptr(GString) counts = g_string_new(NULL);
-    if (!append_change_counts(connection, idle_threads, counts, error))
-        return false;
+    append_change_counts(connection, answers->pdata[1], idle_threads, counts);
     for (size_t row = 0; row < rows_count(names); row++) {
         g_autofree char *version = g_strconcat(rows_text(names, row, VERSION_TEXT), counts->str, NULL);
-        const char *cells[] = {
-            [VERSION_TEXT] = version, [VERSION_DATABASE] = rows_text(names, row, VERSION_DATABASE)};
+        const char *cells[] = {[VERSION_TEXT] = version,
+                               [VERSION_DATABASE] = rows_text(names, row, VERSION_DATABASE),
+                               [VERSION_OF_LIST] = rows_text(names, row, VERSION_OF_LIST)};
         rows_add(rows, cells, G_N_ELEMENTS(cells));
     }
     return true;
@@ -161,8 +165,10 @@ static char *describe_grant(const char *grant) {
 }
 
 /* Unlike information_schema, SHOW GRANTS includes what comes through roles. */
-static bool add_powers(MysqldConnection *connection, Rows *rows, GError **error) {
-    g_autoptr(Rows) grants = mysqld_ask(connection->client, "SHOW GRANTS", error);
+static bool add_powers(MysqldConnection *connection, Cancel *cancel, Rows *rows, GError **error) {
+    g_autoptr(GPtrArray) answers =
+        mysqld_ask_all(connection, (const char *[]){"SHOW GRANTS", NULL}, cancel, error);
+    const Rows *grants = answers ? answers->pdata[0] : NULL;
     for (size_t i = 0; grants && i < rows_count(grants); i++) {
         g_autofree char *grant = g_utf8_make_valid(rows_text(grants, i, 0) ?: "", -1);
         g_autofree char *phrase = describe_grant(grant);
@@ -208,14 +214,17 @@ bool mysqld_browse(Connection *base, const CatalogRequest *request, Rows *rows, 
     if (request->question == CATALOG_COLUMNS)
         return add_columns(base, request, rows, error);
     MysqldConnection *connection = (MysqldConnection *)base;
-    mysqld_begin_work(connection, request->cancel);
-    /* A look-alike keeps no counts of changes, so its schema is not cached. */
-    bool ok = mysqld_set_up_as_usual(connection, 0, "", error) &&
-              (request->question == CATALOG_VERSION
-                   ? connection->is_look_alike || add_version(connection, request->database, rows, error)
-                   : add_powers(connection, rows, error));
-    base->is_broken |= !ok;
-    mysqld_end_work(connection);
-    mysqld_start_reset(connection);
-    return ok;
+    if (request->question != CATALOG_VERSION)
+        return add_powers(connection, request->cancel, rows, error);
+    /* A look-alike keeps no counts of changes, so its schema is not cached. Asking may be what finds it out.
+     */
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Rows) versions = rows_new();
+    if (!connection->is_look_alike && add_version(connection, request, versions, &failure) &&
+        !connection->is_look_alike)
+        rows_take(rows, g_steal_pointer(&versions));
+    if (!failure || (connection->is_look_alike && !base->is_broken))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }

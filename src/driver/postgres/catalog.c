@@ -134,14 +134,18 @@ static const char references_sql[] =
     " OR EXISTS (SELECT FROM pg_catalog.pg_constraint WHERE conrelid = c.oid AND contype = 'f' OFFSET 0)}}"
     " ORDER BY c.relname, c.nspname, k.name, k.id, i";
 
+#define SCHEMAS_VERSION \
+    "current_setting('is_superuser'), " CHANGES("pg_namespace") ", " CHANGES("pg_auth_members")
+
 /* One version serves all schemas, since keys, types and partitions cross them. */
 static const char version_sql[] =
-    "SELECT<<>> concat_ws(' ', current_setting('is_superuser'), "
+    "SELECT<<>> concat_ws(' ', schemas, "
     CHANGES("pg_class WHERE oid >= " USERS_FIRST_OID) ", "
     CHANGES("pg_attribute WHERE attnum > 0 AND attrelid >= " USERS_FIRST_OID) ", "
-    CHANGES("pg_attrdef") ", " CHANGES("pg_constraint") ", " CHANGES("pg_enum") ", "
-    CHANGES("pg_type WHERE oid >= " USERS_FIRST_OID) ", " CHANGES("pg_namespace") ", "
-    CHANGES("pg_auth_members") ", " CHANGES("pg_description WHERE objoid >= " USERS_FIRST_OID) ")";
+    CHANGES("pg_attrdef") ", " CHANGES("pg_constraint") ", " CHANGES("pg_enum") ", " CHANGES("pg_index") ", "
+    CHANGES("pg_type WHERE oid >= " USERS_FIRST_OID) ", "
+    CHANGES("pg_description WHERE objoid >= " USERS_FIRST_OID) "), NULL, schemas"
+    " FROM concat_ws(' ', " SCHEMAS_VERSION ") schemas";
 
 // clang-format on
 

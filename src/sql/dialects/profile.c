@@ -235,6 +235,12 @@ char *profile_joined_sql(const JoinedProfile *joined) {
         joined->figured ? append_summary(summary, joined->sample, joined->columns, joined->figured) : 0;
     for (size_t i = 0; i < figures; i++)
         g_string_append_printf(sql, "rowtap_figure_%zu, ", i);
+    if (joined->looks_further) {
+        TableSample larger = *joined->sample;
+        larger.rows++;
+        append_summary(g_string_append(sql, "(SELECT "), &larger, NULL, 0);
+        g_string_append(sql, ") AS rowtap_further, ");
+    }
     append_pairs(sql, 0, joined->chosen_count);
     append_ranks(sql, joined, 0, joined->chosen_count);
     if (figures)

@@ -64,6 +64,7 @@ typedef struct {
     const size_t *chosen; /* the indexes of those whose common values are wanted; at least one */
     size_t chosen_count;
     unsigned most;
+    bool looks_further; /* the summary ends with the size of a sample of one more row */
 } JoinedProfile;
 
 /* The two above in one query, where the dialect can: `most` rows, of which the first begins with the summary.
