@@ -1,9 +1,12 @@
 /* Decodes the values of a Native block into cells, with one function for each kind of column. */
 #include "driver/clickhouse/native_values.h"
 
+#include "base/vector.h"
 #include "data/number.h"
 #include "data/temporal.h"
 #include "os/socket.h"
+
+#define WIDEN_STEP 8
 
 /* Some cells of a column, and the bytes of their values where those have a fixed size. */
 typedef struct {
@@ -21,13 +24,18 @@ static void tag_all(CellRun run, CellTag tag) {
     memset(run.column->tags + run.first, tag, run.count);
 }
 
-static inline void widen(Cell *restrict cells, const char *restrict values, size_t count, size_t size,
+ALWAYS_INLINE void widen(Cell *restrict cells, const char *restrict values, size_t count, size_t size,
                          bool is_signed) {
-    for (size_t i = 0; i < count; i++)
+    size_t i = 0;
+    for (; i + WIDEN_STEP <= count; i += WIDEN_STEP)
+#pragma GCC unroll 8
+        for (size_t j = 0; j < WIDEN_STEP; j++)
+            cells[i + j].integer = native_integer(values + (i + j) * size, size, is_signed);
+    for (; i < count; i++)
         cells[i].integer = native_integer(values + i * size, size, is_signed);
 }
 
-static inline void widen_either(CellRun run, size_t size, bool is_signed) {
+ALWAYS_INLINE void widen_either(CellRun run, size_t size, bool is_signed) {
     if (is_signed)
         widen(run.column->cells + run.first, run.values, run.count, size, true);
     else
@@ -43,7 +51,7 @@ static void decode_integers(const NativeColumn *wire, CellRun run) {
     else if (wire->size == 4)
         widen_either(run, 4, wire->is_signed);
     else
-        widen_either(run, 8, false);
+        memcpy(run.column->cells + run.first, run.values, run.count * sizeof(Cell));
     tag_all(run, CELL_INTEGER);
 }
 
