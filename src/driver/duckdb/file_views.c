@@ -130,6 +130,8 @@ static char *text_view_sql(DuckSession *session, FileCache *cache, const GPtrArr
             return NULL;
     if (!columns->members->len)
         outline_member(columns, "column1", strlen("column1"));
+    if (!duck_make_room_for_view(session, columns->members->len, error))
+        return NULL;
     GString *sql = g_string_new(NULL);
     append_columns(sql, columns, options, name, query, session->receipt);
     bool has_file_name = parts->len && file_option_flag(options, "filename", false);

@@ -8,6 +8,7 @@
 
 #define LEAST_MEMORY (32 * MEBIBYTE)
 #define MEMORY_OF_A_THREAD (64 * MEBIBYTE)
+#define MEMORY_OF_A_COLUMN (256 * KIBIBYTE) /* in each thread: several vectors of 2,048 values */
 
 DuckSession *duck_session_new(FileScope *files, Cancel *cancel, Receipt *receipt) {
     DuckSession *session = g_new(DuckSession, 1);
@@ -51,7 +52,7 @@ static void reword(GError **error) {
          "\nThe query needs more memory than it may have (--files-memory). Narrow it, or raise that."},
         {"exists in the ", ERROR_QUERY, "\n\nPlease try installing.*", "\nrowtap loads no extensions."},
     };
-    if (!error || error_is(*error, ERROR_CONNECTION) + error_is(*error, ERROR_QUERY) == 0)
+    if (!error || (!error_is(*error, ERROR_CONNECTION) && !error_is(*error, ERROR_QUERY)))
         return;
     (*error)->code = ERROR_QUERY;
     const char *message = (*error)->message, *code_end = strstr(message, " Error: ");
@@ -76,8 +77,13 @@ static bool claim_memory(DuckSession *session, GError **error) {
                 error, ERROR_LIMIT,
                 "Too little memory is left for a query on files. Try again when other calls have "
                 "ended.");
-    session->memory_claimed = bytes;
+    session->memory_share = session->memory_claimed = bytes;
     return true;
+}
+
+static size_t count_threads(const DuckSession *session) {
+    size_t of_a_thread = MAX(MEMORY_OF_A_THREAD, session->room_columns * MEMORY_OF_A_COLUMN);
+    return CLAMP(session->memory_share / of_a_thread, 1, workers_count());
 }
 
 static bool open_link(DuckSession *session, GError **error) {
@@ -87,8 +93,7 @@ static bool open_link(DuckSession *session, GError **error) {
     if (!session->spill)
         session->spill = scratch_folder_new(NULL); /* a query that fits in memory needs none */
     g_autofree char *memory = g_strdup_printf("%zuB", session->memory_claimed);
-    g_autofree char *threads =
-        g_strdup_printf("%zu", CLAMP(session->memory_claimed / MEMORY_OF_A_THREAD, 1, workers_count()));
+    g_autofree char *threads = g_strdup_printf("%zu", count_threads(session));
     // clang-format off
     const char *const options[] = {
         "memory_limit", memory,
@@ -148,6 +153,26 @@ Rows *duck_rows(DuckSession *session, const char *sql, GError **error) {
 bool duck_run(DuckSession *session, const char *sql, GError **error) {
     g_autoptr(Rows) rows = duck_rows(session, sql, error);
     return rows != NULL;
+}
+
+bool duck_make_room(DuckSession *session, size_t columns, GError **error) {
+    if (columns <= session->room_columns || columns * MEMORY_OF_A_COLUMN <= LEAST_MEMORY / 2)
+        return true;
+    if (!session->link && !open_link(session, error))
+        return false;
+    size_t needed = MAX(session->memory_share / 2 + columns * MEMORY_OF_A_COLUMN, session->memory_claimed);
+    if (!memory_claim(needed - session->memory_claimed, NULL))
+        return error_set(error, ERROR_LIMIT, "Too little memory is left to read %zu columns.", columns);
+    session->memory_claimed = needed;
+    session->room_columns = columns;
+    g_autofree char *sql =
+        g_strdup_printf("SET memory_limit = '%zuB'; SET threads = %zu", needed, count_threads(session));
+    return duck_run(session, sql, error);
+}
+
+bool duck_make_room_for_view(DuckSession *session, size_t columns, GError **error) {
+    session->viewed_columns += columns;
+    return duck_make_room(session, session->viewed_columns, error);
 }
 
 static void allow(DuckSession *session, const char *path) {

@@ -17,7 +17,8 @@ typedef struct {
     AdbcLink *link; /* NULL until the first SQL */
     ScratchFolder *spill;
     SpillMeter *meter;
-    size_t memory_claimed;
+    size_t memory_share, memory_claimed; /* the second has more for very many columns */
+    size_t viewed_columns, room_columns;
     GString *allowed;
     GPtrArray *watched;
 } DuckSession;
@@ -39,6 +40,11 @@ bool duck_run(DuckSession *session, const char *sql, GError **error);
 /* Appends the string by which DuckDB's readers take exactly this file, which stays readable after the lock.
  */
 void duck_append_path(DuckSession *session, GString *sql, const char *path);
+
+/* DuckDB needs memory for each column that it reads, which it cannot spill. The first of these is for one
+ * statement of rowtap's own. The second is for a view, and adds to the earlier ones. Both come before the lock. */
+bool duck_make_room(DuckSession *session, size_t columns, GError **error);
+bool duck_make_room_for_view(DuckSession *session, size_t columns, GError **error);
 
 /* From here on DuckDB opens no other file, and changes no setting. */
 bool duck_lock(DuckSession *session, GError **error);
