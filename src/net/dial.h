@@ -39,12 +39,6 @@ static inline void dial_clear(Dial *dial) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Dial, dial_clear)
 
-/* Is asked before each connect, from any thread, to fill in a zeroed Dial. */
-typedef struct {
-    bool (*prepare)(void *data, Dial *dial, Cancel *cancel, GError **error);
-    void *data;
-} Dialer;
-
 /* A server, as the far end of a tunnel knows it. */
 typedef struct {
     char *host;

@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/cancel.h"
-#include "net/decompressor.h"
+#include "base/decompressor.h"
 #include "net/dial.h"
 #include "net/http_options.h"
 #include "net/link_gauge.h"

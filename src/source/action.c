@@ -11,8 +11,8 @@ bool source_fail(const Source *source, const Cancel *cancel, const SqlText *sql,
     g_autoptr(GError) owned = cause;
     if (cancel && !cancel_check(cancel, error))
         return false;
-    if (source->own_dialer)
-        dialer_explain(source->own_dialer, &owned);
+    if (source->dialer)
+        dialer_explain(source->dialer, &owned);
     g_autofree char *message = redactor_clean(source->redactor, owned->message, sql);
     g_set_error_literal(error, ROWTAP_ERROR, owned->domain == ROWTAP_ERROR ? owned->code : ERROR_IO, message);
     return error_set_engine_code(error, "%s", error_engine_code(owned));
@@ -20,7 +20,7 @@ bool source_fail(const Source *source, const Cancel *cancel, const SqlText *sql,
 
 static bool start_on_lease(Source *source, Cancel *cancel, const SourceAction *action, Lease *lease,
                            gint64 began, GError **error) {
-    if (dialer_has_lost(source->own_dialer, lease->connection) &&
+    if (dialer_has_lost(source->dialer, lease->connection) &&
         !connection_pool_renew(source->pool, lease, cancel, error))
         return false;
     for (int tries = 1;; tries++) {
@@ -31,13 +31,13 @@ static bool start_on_lease(Source *source, Cancel *cancel, const SourceAction *a
             return true;
         bool is_lost = error_is(*error, ERROR_CONNECTION);
         bool has_old_password = tries == 1 && error_is(*error, ERROR_AUTHENTICATION) &&
-                                dialer_forget_password(source->own_dialer, began, cancel);
+                                dialer_forget_password(source->dialer, began, cancel);
         lease->connection->is_broken |= is_lost || has_old_password;
         /* A new connection over HTTP first meets its tunnel here. */
         bool is_stale =
             is_lost &&
             (lease->is_reused ||
-             (tries < MOST_TRIES && dialer_is_losing(source->own_dialer, lease->connection, cancel)));
+             (tries < MOST_TRIES && dialer_is_losing(source->dialer, lease->connection, cancel)));
         if (!(has_old_password || is_stale) || cancel_is_tripped(cancel))
             return false;
         g_clear_error(error);

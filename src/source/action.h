@@ -16,8 +16,7 @@ typedef struct Source {
     Target *target;
     ConnectionPool *pool;
     Redactor *redactor;
-    SourceDialer *own_dialer;
-    const Dialer *dialer;      /* NULL unless one was set in its place */
+    Dialer *dialer;
     const PrivacyRules *rules; /* NULL if there are none */
     bool is_shared;            /* it borrows all the above from another source */
     atomic_bool has_dialect, has_one_layer;

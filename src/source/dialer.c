@@ -6,7 +6,7 @@
 
 #define DROP_SECONDS 0.1
 
-struct SourceDialer {
+struct Dialer {
     const SourceSetting *setting;
     const Driver *driver;
     const Target *target;
@@ -17,7 +17,7 @@ struct SourceDialer {
     gint64 fetched_at;
 };
 
-static bool fetches_password(const SourceDialer *dialer) {
+static bool fetches_password(const Dialer *dialer) {
     return dialer->setting->password_command || dialer->target->fetch_login;
 }
 
@@ -38,7 +38,7 @@ static bool run_command(char **command, FetchedLogin *login, Cancel *cancel, GEr
            error_set(error, ERROR_DIALLING, "password_command printed no password on its first line.");
 }
 
-static bool fetch_unless_known(SourceDialer *dialer, Cancel *cancel, GError **error) {
+static bool fetch_unless_known(Dialer *dialer, Cancel *cancel, GError **error) {
     FetchedLogin *login = &dialer->login;
     /* By the wall clock, which also runs while the machine sleeps. */
     if (login->password && (!login->good_until || g_get_real_time() < login->good_until))
@@ -53,7 +53,7 @@ static bool fetch_unless_known(SourceDialer *dialer, Cancel *cancel, GError **er
     return true;
 }
 
-static bool fill_password(SourceDialer *dialer, Dial *dial, Cancel *cancel, GError **error) {
+static bool fill_password(Dialer *dialer, Dial *dial, Cancel *cancel, GError **error) {
     const char *earlier_reason =
         cancel_explain_wait(cancel, dialer->setting->password_command ? "for password_command to end"
                                                                       : "for a temporary password");
@@ -71,7 +71,7 @@ static bool fill_password(SourceDialer *dialer, Dial *dial, Cancel *cancel, GErr
     return is_known;
 }
 
-bool dialer_forget_password(SourceDialer *dialer, gint64 since, Cancel *cancel) {
+bool dialer_forget_password(Dialer *dialer, gint64 since, Cancel *cancel) {
     if (!fetches_password(dialer) || !cancel_lock(cancel, &dialer->lock, NULL))
         return false;
     if (dialer->fetched_at <= since)
@@ -81,7 +81,7 @@ bool dialer_forget_password(SourceDialer *dialer, gint64 since, Cancel *cancel) 
 }
 
 /* Whether the dial now has another password. Sending a wrong one twice would hasten a lock-out. */
-static bool replace_password(SourceDialer *dialer, Dial *dial, gint64 since, Cancel *cancel, GError **error) {
+static bool replace_password(Dialer *dialer, Dial *dial, gint64 since, Cancel *cancel, GError **error) {
     g_autofree char *refused = g_strdup(dial->password);
     return dialer_forget_password(dialer, since, cancel) && fill_password(dialer, dial, cancel, error) &&
            !g_str_equal(refused, dial->password);
@@ -91,7 +91,7 @@ static bool renew(void *dialer, Dial *dial, Cancel *cancel) {
     return replace_password(dialer, dial, g_get_monotonic_time(), cancel, NULL);
 }
 
-static Connection *connect_once(SourceDialer *dialer, const Dial *dial, Cancel *cancel, GError **error) {
+static Connection *connect_once(Dialer *dialer, const Dial *dial, Cancel *cancel, GError **error) {
     gint64 now = g_get_monotonic_time();
     Connection *connection = dialer->driver->connect(dialer->target, dial, cancel, error);
     if (connection)
@@ -99,25 +99,25 @@ static Connection *connect_once(SourceDialer *dialer, const Dial *dial, Cancel *
     return connection;
 }
 
-static bool has_dropped(SourceDialer *dialer, gint64 since) {
+static bool has_dropped(Dialer *dialer, gint64 since) {
     return dialer->tunnel && ssh_tunnel_has_dropped(dialer->tunnel, since);
 }
 
-bool dialer_has_lost(SourceDialer *dialer, const Connection *connection) {
+bool dialer_has_lost(Dialer *dialer, const Connection *connection) {
     return has_dropped(dialer, connection->dialled_at);
 }
 
 /* An ssh that is ending closes its port a moment before it is seen to have ended. */
-static bool is_dropping(SourceDialer *dialer, gint64 since, Cancel *cancel) {
+static bool is_dropping(Dialer *dialer, gint64 since, Cancel *cancel) {
     return has_dropped(dialer, since) ||
            (dialer->tunnel && cancel_sleep(cancel, DROP_SECONDS, NULL) && has_dropped(dialer, since));
 }
 
-bool dialer_is_losing(SourceDialer *dialer, const Connection *connection, Cancel *cancel) {
+bool dialer_is_losing(Dialer *dialer, const Connection *connection, Cancel *cancel) {
     return is_dropping(dialer, connection->dialled_at, cancel);
 }
 
-Connection *dialer_connect(SourceDialer *dialer, Cancel *cancel, GError **error) {
+Connection *dialer_connect(Dialer *dialer, Cancel *cancel, GError **error) {
     gint64 began = g_get_monotonic_time();
     g_auto(Dial) dial = {0};
     if ((fetches_password(dialer) && !fill_password(dialer, &dial, cancel, error)) ||
@@ -142,12 +142,12 @@ Connection *dialer_connect(SourceDialer *dialer, Cancel *cancel, GError **error)
     return NULL;
 }
 
-void dialer_explain(SourceDialer *dialer, GError **error) {
+void dialer_explain(Dialer *dialer, GError **error) {
     if (dialer->tunnel && (error_is(*error, ERROR_CONNECTION) || error_is(*error, ERROR_TLS)))
         ssh_tunnel_explain(dialer->tunnel, error);
 }
 
-static bool set_up(SourceDialer *dialer, GError **error) {
+static bool set_up(Dialer *dialer, GError **error) {
     const SourceSetting *setting = dialer->setting;
     bool is_local = dialer->target->file || !dialer->driver->locate;
     if (is_local && (setting->password_command || (setting->ssh && !setting->shares_ssh)))
@@ -166,10 +166,10 @@ static bool set_up(SourceDialer *dialer, GError **error) {
     return dialer->tunnel != NULL;
 }
 
-SourceDialer *dialer_new(const SourceSetting *setting, const Driver *driver, const Target *target,
+Dialer *dialer_new(const SourceSetting *setting, const Driver *driver, const Target *target,
                          Redactor *redactor, GError **error) {
-    SourceDialer *dialer = g_new(SourceDialer, 1);
-    *dialer = (SourceDialer){.setting = setting, .driver = driver, .target = target, .redactor = redactor};
+    Dialer *dialer = g_new(Dialer, 1);
+    *dialer = (Dialer){.setting = setting, .driver = driver, .target = target, .redactor = redactor};
     g_mutex_init(&dialer->lock);
     if (set_up(dialer, error))
         return dialer;
@@ -177,7 +177,7 @@ SourceDialer *dialer_new(const SourceSetting *setting, const Driver *driver, con
     return NULL;
 }
 
-void dialer_free(SourceDialer *dialer) {
+void dialer_free(Dialer *dialer) {
     if (!dialer)
         return;
     ssh_tunnel_free(dialer->tunnel);

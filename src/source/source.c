@@ -32,15 +32,8 @@ static bool configure(Source *source, const char *url_text, GError **error) {
     return source->target != NULL;
 }
 
-static Connection *open_connection(void *data, Cancel *cancel, GError **error) {
-    Source *source = data;
-    if (!source->dialer)
-        return dialer_connect(source->own_dialer, cancel, error);
-    g_auto(Dial) dial = {0};
-    if (!source->dialer->prepare(source->dialer->data, &dial, cancel, error))
-        return NULL;
-    redactor_add(source->redactor, dial.password);
-    return source->driver->connect(source->target, &dial, cancel, error);
+static Connection *open_connection(void *dialer, Cancel *cancel, GError **error) {
+    return dialer_connect(dialer, cancel, error);
 }
 
 Source *source_new(const SourceSetting *setting, ConnectionBudget budget, GError **error) {
@@ -51,14 +44,14 @@ Source *source_new(const SourceSetting *setting, ConnectionBudget budget, GError
     system_roots_set_up();
     GError *cause = NULL;
     if (configure(source, setting->url, &cause))
-        source->own_dialer = dialer_new(setting, source->driver, source->target, source->redactor, &cause);
-    if (!source->own_dialer) {
+        source->dialer = dialer_new(setting, source->driver, source->target, source->redactor, &cause);
+    if (!source->dialer) {
         source_fail(source, NULL, NULL, cause, error);
         return NULL;
     }
     for (GStrv secret = source->target->secrets; secret && *secret; secret++)
         redactor_add(source->redactor, *secret);
-    source->pool = connection_pool_new(source->driver, source->target, budget, open_connection, source);
+    source->pool = connection_pool_new(source->driver, source->target, budget, open_connection, source->dialer);
     return g_steal_pointer(&source);
 }
 
@@ -68,15 +61,11 @@ void source_free(Source *source) {
         return;
     }
     connection_pool_free(source->pool);
-    dialer_free(source->own_dialer);
+    dialer_free(source->dialer);
     if (source->target)
         source->driver->target_free(source->target);
     redactor_free(source->redactor);
     g_free(source);
-}
-
-void source_set_dialer(Source *source, const Dialer *dialer) {
-    source->dialer = dialer;
 }
 
 Source *source_share(const Source *source) {

@@ -13,10 +13,6 @@ Source *source_new(const SourceSetting *setting, ConnectionBudget budget, GError
 void source_free(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 
-/* Makes each connect ask `dialer` for its password and address, in place of the URL's. Call it before the
- * first use. The dialer must outlive the source. */
-void source_set_dialer(Source *source, const Dialer *dialer);
-
 /* Another source with the same connections, which can have other rules. Free it first. */
 Source *source_share(const Source *source);
 

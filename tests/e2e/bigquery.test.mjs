@@ -1,16 +1,14 @@
 // What is particular to BigQuery, mostly against the stand-in. Nothing here reaches beyond loopback.
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { accountUrl, DATASET, failure, googleClient, PROJECT, record } from '../engines/bigquery/stand-in.mjs';
+import { dial } from '../harness/dial.mjs';
 import {
   assertExportsFail,
   assertSeries,
-  binary,
   certificates,
   assertFields,
   changeUrl,
@@ -368,19 +366,15 @@ for (const { name, conformance: cases } of await selectEngines('bigquery'))
 
     await check("a Dial's address is taken and its password refused, and an error's reason is its code", async () => {
       const { port } = await tlsProxy(server.port);
-      const dial = async (host, sql, password = '-') => {
-        const url = changeUrl(server.url, {}, { endpoint: `https://${host}:1`, ca_cert: certificates().ca });
-        const args = [url, sql, '127.0.0.1', `${port}`, password];
-        return (await promisify(execFile)(path.join(path.dirname(binary), 'dial'), args)).stdout;
-      };
-      assert.equal(await dial('localhost', GUARDED), 'ok\n');
+      const at = (host) => changeUrl(server.url, {}, { endpoint: `https://${host}:1`, ca_cert: certificates().ca });
+      assert.equal(await dial(at('localhost'), GUARDED, { port }), 'ok\n');
       assert.ok(
         standIn.log.some(({ url }) => url.pathname.includes('/jobs/')),
         'the bill is fetched in the same way',
       );
-      assert.match(await dial('localhost', cases.badSql.sql), /^\[invalidQuery\] /);
-      assert.match(await dial('127.0.0.2', GUARDED), /TLS with/);
-      assert.match(await dial('localhost', GUARDED, 'secret'), /takes no password/);
+      assert.match(await dial(at('localhost'), cases.badSql.sql, { port }), /^\[invalidQuery\] /);
+      assert.match(await dial(at('127.0.0.2'), GUARDED, { port }), /TLS with/);
+      assert.match(await dial(at('localhost'), GUARDED, { port, passwords: ['secret'] }), /takes no password/);
     });
 
     await check('bad settings stop the start', async () => {

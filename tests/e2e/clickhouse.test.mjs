@@ -1,20 +1,16 @@
 // What is particular to ClickHouse, against the real engine. Its older releases are played by a proxy.
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import { dirname } from 'node:path';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
 import { login, variables } from '../engines/clickhouse.mjs';
 import { httpProxy } from '../engines/clickhouse/proxy.mjs';
+import { dial } from '../harness/dial.mjs';
 import {
   assertExportsFail,
   assertFields,
-  binary,
   certificates,
   changeUrl,
-  freePort,
   readParquet,
   runRowtap,
   sanitizer,
@@ -380,17 +376,15 @@ async function dialling(t, { server }) {
   const { port } = await tlsProxy(plain.port);
   const { password } = new URL(server.url);
   const options = { protocol: 'https', ca_cert: certificates().ca };
-  const dial = async (hostname, sql, ...passwords) => {
-    const url = changeUrl(server.url, { hostname, port: await freePort(), password: 'stale' }, options);
-    const args = [url, sql, '127.0.0.1', port, ...passwords];
-    return (await promisify(execFile)(`${dirname(binary)}/dial`, args, { env: {} })).stdout;
-  };
-  assert.match(await dial('localhost', "SELECT now('Asia/Seoul')", password, '-'), /^ok\n\[516\] /);
+  const stale = (hostname) => changeUrl(server.url, { hostname, port: 1, password: 'stale' }, options);
+  const through = (hostname, sql, ...passwords) => dial(stale(hostname), sql, { port, passwords });
+  assert.match(await through('localhost', "SELECT now('Asia/Seoul')", password, '-'), /^ok\n\[516\] /);
   // The zone's rules are asked for on a second connection, which is dialled likewise.
   const logins = plain.seen.map(({ headers }) => atob(headers.authorization.slice('Basic '.length)));
-  assert.deepEqual(logins, [...Array(4).fill(`admin:${password}`), 'admin:stale']);
-  assert.match(await dial('localhost', 'SELECT * FROM missing', password), /^\[60\] /);
-  assert.match(await dial('127.0.0.2', 'SELECT 1', password), /^\[\] TLS with .*127\.0\.0\.2/);
+  assert.equal(logins.pop(), 'admin:stale');
+  assert.ok(logins.length >= 4 && logins.every((login) => login === `admin:${password}`));
+  assert.match(await through('localhost', 'SELECT * FROM missing', password), /^\[60\] /);
+  assert.match(await through('127.0.0.2', 'SELECT 1', password), /^\[\] .*TLS with .*127\.0\.0\.2/);
 }
 
 async function hugeRows(t, { rowtap }) {

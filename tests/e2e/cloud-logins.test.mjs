@@ -1,19 +1,17 @@
 // The clouds' log-ins, gateways and balancers, as mocks on loopback.
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import http from 'node:http';
 import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
 import { DATASET, failure, PROJECT, USER } from '../engines/bigquery/stand-in.mjs';
 import { variables } from '../engines/clickhouse.mjs';
 import { throughTedious } from '../engines/mssql.mjs';
 import { writeConfig } from '../harness/config.mjs';
+import { dial } from '../harness/dial.mjs';
 import {
   assertFields,
-  binary,
   certificates,
   changeUrl,
   listen,
@@ -29,7 +27,6 @@ import {
 
 const GUARDED = 'SELECT a FROM guarded ORDER BY a';
 const ROWS = [[1], [2], [3]];
-const dialProgram = path.join(path.dirname(binary), 'dial');
 const failureOf = (rowtap, query = GUARDED) => rowtap.error('run_select_query', { query });
 
 function write(dir, name, content) {
@@ -126,9 +123,11 @@ for (const { name } of await selectEngines('bigquery'))
 
     await t.test('with auth=token, the password is the access token', async () => {
       standIn.tokens.set('printed', Infinity);
-      const args = [url({ project: PROJECT, auth: 'token' }), GUARDED, '127.0.0.1', `${standIn.port}`];
-      const dial = promisify(execFile)(dialProgram, [...args, 'printed', 'stale', '-']);
-      assert.match((await dial).stdout, /^ok\n\[authError\].*\n.*needs a password_command/);
+      const options = { port: standIn.port, passwords: ['printed', 'stale', '-'] };
+      assert.match(
+        await dial(url({ project: PROJECT, auth: 'token' }), GUARDED, options),
+        /^ok\n\[authError\].*\n.*needs a password_command/,
+      );
     });
 
     await t.test("a command's token that expires between two pages is fetched again", async (t) => {
@@ -264,11 +263,8 @@ for (const { name } of await selectEngines('clickhouse'))
         assert.match(await failureOf(rowtap), message);
         assert.ok(asked.startsWith(expected), `${asked} for ${JSON.stringify(source)}`);
       }
-      const dial = [
-        dialProgram,
-        ['clickhouse://a.clickhouse.cloud', 'SELECT 1', '127.0.0.1', new URL(origin).port, '-'],
-      ];
-      assert.match((await promisify(execFile)(...dial)).stdout, /TLS with .*:8443/);
+      const { port } = new URL(origin);
+      assert.match(await dial('clickhouse://a.clickhouse.cloud', 'SELECT 1', { port }), /TLS with .*:8443/);
     });
 
     const asks = t.test('variables that leave TLS open get it if the server has it', async () => {

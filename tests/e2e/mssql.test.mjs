@@ -2,15 +2,14 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import net from 'node:net';
-import path from 'node:path';
 import { test } from 'node:test';
 import { TYPES } from 'tedious';
 import { result, throughTedious } from '../engines/mssql.mjs';
 import { types } from '../engines/mssql/tokens.mjs';
+import { dial } from '../harness/dial.mjs';
 import {
   assertExportsFail,
   assertFields,
-  binary,
   certificates,
   changeUrl,
   listen,
@@ -24,7 +23,6 @@ import {
 } from '../harness/index.mjs';
 
 const GUARDED = 'SELECT a FROM guarded ORDER BY a';
-const dialProgram = path.join(path.dirname(binary), 'dial');
 const one = result({ a: types.int(4) }, [[1]]);
 const comparable = (value) => (Buffer.isBuffer(value) ? value.toString('hex') : (value?.toISOString?.() ?? value));
 const failure = (rowtap, query = GUARDED, args = {}) => rowtap.error('run_select_query', { query, ...args });
@@ -165,17 +163,17 @@ for (const { start, conformance: cases } of await selectEngines('mssql')) {
     const { url, port, standIn } = await start();
     const far = (options) => changeUrl(url, { hostname: 'db.invalid', port: 1, password: 'old' }, options);
     const checked = { trust_server_certificate_ca: certificates().ca };
-    const dial = async (source, sql, address, ...passwords) =>
-      (await runRowtap({ bin: dialProgram, args: [source, sql, address, String(port), ...passwords] })).stdout;
+    const through = (source, sql, ...passwords) => dial(source, sql, { port, passwords });
     const { password } = standIn;
-    assert.match(await dial(far(), GUARDED, '127.0.0.1', '-', password), /^\[18456\] .*\nok\n$/);
+    assert.match(await through(far(), GUARDED, '-'), /^\[18456\] /);
+    assert.equal(await through(far(), GUARDED, password), 'ok\n');
     assertFields(standIn.logins.at(-1), { server: 'db.invalid', encryption: 'all' });
-    assert.match(await dial(far(), cases.badSql.sql, '127.0.0.1', password), /^\[207\] /);
-    assert.equal(await dial(changeUrl(url, { port: 1 }, checked), GUARDED, '-', '-'), 'ok\n');
+    assert.match(await through(far(), cases.badSql.sql, password), /^\[207\] /);
+    assert.equal(await through(changeUrl(url, { port: 1 }, checked), GUARDED, '-'), 'ok\n');
     // FreeTDS can check another name than the one that it dials only from 1.5 on.
-    const named = await dial(changeUrl(far(checked), { hostname: 'localhost' }), GUARDED, '127.0.0.1', password);
+    const named = await through(changeUrl(far(checked), { hostname: 'localhost' }), GUARDED, password);
     assert.match(named, /^ok\n$|certificate is for localhost. That needs FreeTDS 1.5/);
-    const misnamed = await dial(far(checked), GUARDED, '127.0.0.1', password);
+    const misnamed = await through(far(checked), GUARDED, password);
     assert.match(misnamed, named === 'ok\n' ? /TLS failed/ : /needs FreeTDS 1.5/);
   });
 

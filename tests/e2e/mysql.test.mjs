@@ -1,16 +1,15 @@
 // These tests cover what is particular to MySQL and MariaDB.
 import assert from 'node:assert/strict';
-import { execFile, execFileSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
+import { dial } from '../harness/dial.mjs';
 import {
   assertExportsFail,
   assertFields,
   assertOptionsRefused,
-  binary,
   certificates,
   changeUrl,
   listen,
@@ -505,15 +504,13 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
     await t.test("a dial replaces the password and the address, and TLS still checks the URL's host", async () => {
       const { password } = new URL(server.url);
       const proxy = await tcpProxy(server.port);
-      async function dial(url, { sql = 'SELECT 1', passwords = [password], wrapper = [] } = {}) {
-        const command = [...wrapper, path.join(path.dirname(binary), 'dial'), url, sql, '127.0.0.1', proxy.port];
-        return (await promisify(execFile)(command[0], [...command.slice(1), ...passwords])).stdout;
-      }
+      const through = (url, { sql = 'SELECT 1', ...options } = {}) =>
+        dial(url, sql, { port: proxy.port, passwords: [password], ...options });
       const stale = withOptions({}, { password: 'stale' });
-      assert.match(await dial(stale, { passwords: ['-', password] }), /^\[1045\] Access denied.*\nok\n$/);
+      assert.match(await through(stale, { passwords: ['-', password] }), /^\[1045\] Access denied.*\nok\n$/);
       assert.equal(proxy.connections, 2);
-      assert.match(await dial(stale, { sql: 'SELECT * FROM absent' }), /^\[1146\]/);
-      assert.match(await dial(withOptions({ socket: server.socket })), /socket file cannot/);
+      assert.match(await through(stale, { sql: 'SELECT * FROM absent' }), /^\[1146\]/);
+      assert.match(await through(withOptions({ socket: server.socket })), /one host/);
       const { ca, wrongCa } = certificates();
       // The certificate names localhost and the dialled address, but not 127.0.0.2.
       for (const [hostname, mode, authority, outcome] of [
@@ -523,13 +520,13 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
         ['127.0.0.2', 'VERIFY_CA', ca, /^ok/],
         ['127.0.0.2', 'VERIFY_CA', wrongCa, /^\[2026\]/],
       ])
-        assert.match(await dial(changeUrl(stale, { hostname }, { 'ssl-mode': mode, 'ssl-ca': authority })), outcome);
+        assert.match(await through(changeUrl(stale, { hostname }, { 'ssl-mode': mode, 'ssl-ca': authority })), outcome);
       if (sanitizer) return;
       // A row that is too large ends its session from a second connection, which must be dialled alike.
       const kills = async () => Number((await server.admin("SHOW GLOBAL STATUS LIKE 'Com_kill'"))[0][1]);
       const [killsBefore, connectionsBefore] = [await kills(), proxy.connections];
       const wrapper = ['prlimit', `--data=${200 << 20}`];
-      assert.match(await dial(stale, { sql: "SELECT REPEAT('x', 60000000)", wrapper }), /memory/);
+      assert.match(await through(stale, { sql: "SELECT REPEAT('x', 60000000)", wrapper }), /memory/);
       assert.deepEqual([await kills(), proxy.connections], [killsBefore + 1, connectionsBefore + 2]);
     });
 

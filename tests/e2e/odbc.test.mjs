@@ -6,9 +6,9 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { writeConfig } from '../harness/config.mjs';
 import { native, withKeywords } from '../engines/odbc-postgres.mjs';
+import { dial } from '../harness/dial.mjs';
 import {
   assertFields,
-  binary,
   certificates,
   listen,
   readParquet,
@@ -26,10 +26,6 @@ import {
 
 const large = { skip: sanitizer ? 'too much memory' : false };
 const failure = (rowtap, query) => rowtap.error('run_select_query', { query });
-
-/** What the program `dial` prints, given a URL, SQL, an address, a port and passwords. */
-const dial = async (args, env) =>
-  (await runRowtap({ bin: path.join(path.dirname(binary), 'dial'), args: args.map(String), env })).stdout;
 
 /** The environment in which unixODBC reads this text as the user's data sources. */
 function dataSources(text) {
@@ -83,9 +79,12 @@ for (const { name, conformance: cases } of await selectEngines('odbc-postgres'))
   test('a dial gives the password and the address, TLS checks the name, and errors keep the SQLSTATE', async () => {
     const tls = { SSLmode: 'verify-full', pqopt: `sslrootcert=${certificates().ca}` };
     const far = (Server) => withKeywords(server, { ...tls, Server, Port: 1, PWD: 'old' }).url;
-    assert.match(await dial([far('localhost'), 'SELECT 1', hostname, port, '-', password]), /^\[08.*password.*\nok\n$/);
-    assert.match(await dial([far('localhost'), 'SELECT 1 / 0', hostname, port, password]), /^\[22012\] /);
-    assert.match(await dial([far('db.invalid'), 'SELECT 1', hostname, port, password]), /certificate.*db.invalid/);
+    assert.match(
+      await dial(far('localhost'), 'SELECT 1', { port, passwords: ['-', password] }),
+      /^\[08.*password.*\nok\n$/,
+    );
+    assert.match(await dial(far('localhost'), 'SELECT 1 / 0', { port, passwords: [password] }), /^\[22012\] /);
+    assert.match(await dial(far('db.invalid'), 'SELECT 1', { port, passwords: [password] }), /certificate.*db.invalid/);
   });
 
   test('rows stream in flat memory, whatever begins the query', async (t) => {
@@ -407,8 +406,8 @@ for (const { name } of await selectEngines('odbc-sqlite')) {
   });
 
   test('a dial that the driver cannot honour is refused', async () => {
-    assert.match(await dial([server.url, 'SELECT 1', '127.0.0.1', 1, '-']), /cannot be dialled/);
-    assert.match(await dial([server.url, 'SELECT 1', '-', 0, 's3cret', '-']), /takes no password.\nok\n$/);
+    assert.match(await dial(server.url, 'SELECT 1', { port: 1 }), /takes no ssh|cannot be dialled/);
+    assert.match(await dial(server.url, 'SELECT 1', { passwords: ['s3cret', '-'] }), /takes no password.*\nok\n$/);
   });
 
   test('a mistyped path is no new file', async (t) => {

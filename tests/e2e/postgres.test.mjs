@@ -1,18 +1,16 @@
 // What is particular to PostgreSQL, to PgBouncer in front of it, and to Redshift's dialect.
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
 import * as types from '../cases/postgres-types.mjs';
 import { startPooler } from '../engines/pgbouncer.mjs';
+import { dial } from '../harness/dial.mjs';
 import {
   assertFields,
   assertOptionsRefused,
   assertSeries,
-  binary,
   certificates,
   changeUrl,
   freePort,
@@ -200,15 +198,14 @@ if ((await selectEngines('postgres')).length)
     await t.test('a dialled address and password replace those of the URL, and errors keep their code', async () => {
       const { port } = await tcpProxy(server.port);
       const { password } = new URL(server.url);
-      const dial = async (hostname, sql, ...passwords) => {
+      const through = (hostname, sql, ...passwords) => {
         const url = withOptions({ sslrootcert: certificates().ca }, { hostname, port: 1, password: 'old-s3cret' });
-        const args = [url, sql, '127.0.0.1', port, ...passwords];
-        return (await promisify(execFile)(path.join(path.dirname(binary), 'dial'), args, { env: {} })).stdout;
+        return dial(url, sql, { port, passwords });
       };
-      assert.match(await dial('localhost', 'SELECT 1', password, '-'), /^ok\n\[28P01\] .*\(SQLSTATE 28P01\)\n$/);
-      assert.match(await dial('localhost', 'SELECT nope', password), /^\[42703\]/);
-      assert.match(await dial('other.invalid', 'SELECT 1', password), /does not match host name "other.invalid"/);
-      assert.match(await dial('localhost,localhost', 'SELECT 1', password), /could not match 2 host names/);
+      assert.match(await through('localhost', 'SELECT 1', password, '-'), /^ok\n\[28P01\] .*\(SQLSTATE 28P01\)\n$/);
+      assert.match(await through('localhost', 'SELECT nope', password), /^\[42703\]/);
+      assert.match(await through('other.invalid', 'SELECT 1', password), /does not match host name "other.invalid"/);
+      assert.match(await through('localhost,localhost', 'SELECT 1', password), /one host/);
     });
 
     await t.test('the catalog of keys, partitions and changes', async () => {

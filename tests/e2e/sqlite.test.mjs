@@ -5,17 +5,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import {
-  assertFields,
-  binary,
-  run,
-  sanitizer,
-  scratchDir,
-  selectEngines,
-  startRaw,
-  track,
-  usage,
-} from '../harness/index.mjs';
+import { dial } from '../harness/dial.mjs';
+import { assertFields, run, sanitizer, scratchDir, selectEngines, startRaw, track, usage } from '../harness/index.mjs';
 
 function database(sql, name = 'test.db') {
   const file = path.join(scratchDir(), name);
@@ -76,13 +67,12 @@ if ((await selectEngines('sqlite')).length)
       for (const error of errors) assert.match(error, /malformed.*unfinished copy/);
     });
 
-    await t.test("errors keep SQLite's code, and a password or address is refused", () => {
-      const dial = (...args) => run(path.join(path.dirname(binary), 'dial'), ['sqlite://:memory:', ...args]);
-      assert.match(dial('SELECT 1', '-', '0', '-', 'secret'), /^ok\n\[\] .*takes no password/);
-      assert.match(dial('SELECT 1', '127.0.0.1', '0', '-'), /^\[\] .*address/);
-      assert.match(dial('SELECT 1', '-', '1', '-'), /^\[\] .*port/);
-      assert.match(dial('SELECT nope', '-', '0', '-'), /^\[1\] no such column/);
-      assert.match(dial('SELECT zeroblob(2e9)', '-', '0', '-'), /^\[18\] .*too big/);
+    await t.test("errors keep SQLite's code, and a password or a tunnel is refused", async () => {
+      const url = 'sqlite://:memory:';
+      assert.match(await dial(url, 'SELECT 1', { passwords: ['-', 'secret'] }), /^ok\n\[\] .*takes no password/);
+      assert.match(await dial(url, 'SELECT 1', { port: 1 }), /^\[\] .*takes no ssh/);
+      assert.match(await dial(url, 'SELECT nope'), /^\[1\] no such column/);
+      assert.match(await dial(url, 'SELECT zeroblob(2e9)'), /^\[18\] .*too big/);
     });
 
     await t.test('every storage class, in either encoding', async () => {

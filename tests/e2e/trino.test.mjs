@@ -1,15 +1,12 @@
 // What is particular to Trino: against the real engine, and against a mock for what a lone server never does.
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import https from 'node:https';
-import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
+import { dial } from '../harness/dial.mjs';
 import {
   assertExportsFail,
   assertFields,
-  binary,
   certificates,
   changeUrl,
   listen,
@@ -272,18 +269,15 @@ test(
 
 test("Trino takes a Dial's address and password, and gives its error's name as the code", async (t) => {
   const mock = await startMock(t);
-  const dial = async (origin, ...passwords) => {
-    const args = [`trino+${origin}`, 'SELECT 1', '127.0.0.1', `${mock.link.port}`, ...passwords];
-    return (await promisify(execFile)(path.join(path.dirname(binary), 'dial'), args)).stdout;
-  };
+  const through = (origin, ...passwords) => dial(`trino+${origin}`, 'SELECT 1', { port: mock.link.port, passwords });
   const rest = `:1/c?ca_cert=${certificates().ca}`;
   mock.steps = [instants('2020-01-01 00:00:00 Asia/Seoul')];
-  assert.match(await dial(`https://ann:old@localhost${rest}`, '-', PASSWORD), /^\[\] .*401.*\nok\n$/);
+  assert.match(await through(`https://ann:old@localhost${rest}`, '-', PASSWORD), /^\[\] .*401.*\nok\n$/);
   assert.equal(mock.zoneLookUps, 1, 'the second connection is dialled in the same way');
   mock.steps = [{ error: { errorName: 'TABLE_NOT_FOUND', errorCode: 46, message: 'No' } }];
-  assert.match(await dial(`https://ann@localhost${rest}`, PASSWORD), /^\[TABLE_NOT_FOUND\] /);
-  assert.match(await dial(`https://ann@127.0.0.2${rest}`, PASSWORD), /TLS with/);
-  assert.match(await dial('http://ann@localhost:1/c', PASSWORD), /only over HTTPS/);
+  assert.match(await through(`https://ann@localhost${rest}`, PASSWORD), /^\[TABLE_NOT_FOUND\] /);
+  assert.match(await through(`https://ann@127.0.0.2${rest}`, PASSWORD), /TLS with/);
+  assert.match(await through('http://ann@localhost:1/c', PASSWORD), /only over HTTPS/);
 });
 
 test('Trino runs nothing without a password that is right, HTTPS and a read-only transaction', async (t) => {

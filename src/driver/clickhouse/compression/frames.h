@@ -2,7 +2,7 @@
  * have it. No header tells of it. */
 #pragma once
 
-#include "net/decompressor.h"
+#include "base/decompressor.h"
 
 extern const Coding clickhouse_frames;
 

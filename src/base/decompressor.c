@@ -1,5 +1,5 @@
 /* Steps through a compressed body, and has the codings of HTTP: gzip and zstd. */
-#include "net/decompressor.h"
+#include "base/decompressor.h"
 
 #include "base/limits.h"
 
