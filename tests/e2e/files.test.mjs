@@ -50,6 +50,24 @@ test('a file gives the same table, however it was saved', async (t) => {
   assert.deepEqual((await rowtap.ask("FROM read_xlsx('book.xlsx', sheet = 'with a title')")).rows, TABLE.rows);
 });
 
+test('each name in a list keeps its own sheet', async (t) => {
+  const book = new ExcelJS.Workbook();
+  for (const name of ['a', 'b', 'c']) book.addWorksheet(name).addRows([['sheet'], [name]]);
+  const rowtap = await startWith(t, { 'book.xlsx': await book.xlsx.writeBuffer() });
+  const { rows } = await rowtap.ask("FROM read_xlsx(['book.xlsx#b', 'book.xlsx', 'book.xlsx#c'])");
+  assert.deepEqual(rows.flat(), ['b', 'a', 'c']);
+});
+
+test('a file of very many columns is read, with a few notes', async (t) => {
+  const line = (cell) => `${Array.from({ length: 400 }, (_, i) => cell(i))}\n`;
+  const text = line((i) => `c${i}`) + line(() => '1/2/2020').repeat(2500);
+  const rowtap = await startWith(t, { 'wide.csv': text }, { args: ['--files-memory', '32MiB'] });
+  assert.deepEqual((await rowtap.ask("SELECT count(c399) FROM 'wide.csv'")).rows, [[2500]]);
+  const { notes } = await rowtap.ask("SELECT * FROM 'wide.csv' LIMIT 1");
+  assert.equal(notes.length, 11);
+  assert.match(notes[10], /\(390\)/);
+});
+
 test('no value is changed to fit a type, and what is ambiguous says why', async (t) => {
   const late = `v\n${'1\n'.repeat(100_000)}3.75\n`;
   const files = Object.fromEntries([...VALUES, ...FAULTS]);

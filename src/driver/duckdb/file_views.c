@@ -5,6 +5,7 @@
 #include "driver/duckdb/readers/parquet_file.h"
 
 #define MOST_NOTED_FILES 3
+#define MOST_NOTED_COLUMNS 10
 
 GPtrArray *file_view_find(DuckSession *session, const FileSource *source, const char *name,
                           GHashTable *options, GError **error) {
@@ -109,24 +110,30 @@ static bool mentions(const char *query, const char *name) {
 static void append_columns(GString *sql, const Outline *columns, GHashTable *options, const char *name,
                            const char *query, Receipt *receipt) {
     TextHabits habits = outline_habits(columns, options);
+    unsigned doubts = 0;
     for (guint i = 0; i < columns->members->len; i++) {
         const Outline *column = columns->members->pdata[i];
         g_auto(Typing) typing = outline_typing(column, &habits);
         g_string_append_printf(sql, "%s%s AS ", i ? ", " : "SELECT ", typing.sql);
         duck_append_name(sql, column->name);
-        if (typing.doubt && mentions(query, column->name))
+        if (typing.doubt && mentions(query, column->name) && doubts++ < MOST_NOTED_COLUMNS)
             receipt_add_note(receipt, "Column `%s` of `%s`: %s", column->name, name, typing.doubt);
     }
+    if (doubts > MOST_NOTED_COLUMNS)
+        receipt_add_note(receipt, "More columns of `%s` stay text (%u). describe_table says why.", name,
+                         doubts - MOST_NOTED_COLUMNS);
 }
 
 static char *text_view_sql(DuckSession *session, FileCache *cache, const GPtrArray *files,
-                           GHashTable *options, const char *name, const char *query, GError **error) {
+                           const GPtrArray *own_options, const char *name, const char *query,
+                           GError **error) {
+    GHashTable *options = own_options->pdata[0]; /* they differ only in the sheet */
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(ViewPart));
     g_array_set_clear_func(parts, view_part_clear);
     g_autoptr(Outline) columns = outline_new(NULL);
     for (guint i = 0; i < files->len; i++)
-        if (!add_part(&(FileReading){session, files->pdata[i], .options = options}, cache, parts, columns,
-                      error))
+        if (!add_part(&(FileReading){session, files->pdata[i], .options = own_options->pdata[i]}, cache,
+                      parts, columns, error))
             return NULL;
     if (!columns->members->len)
         outline_member(columns, "column1", strlen("column1"));
@@ -147,18 +154,22 @@ static char *text_view_sql(DuckSession *session, FileCache *cache, const GPtrArr
 char *file_view_sql(DuckSession *session, FileSource *source, const GPtrArray *names, GHashTable *options,
                     const char *query, GError **error) {
     g_autoptr(GPtrArray) files = data_file_array_new();
+    g_autoptr(GPtrArray) own_options = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     for (guint i = 0; i < names->len; i++) {
-        GPtrArray *found = file_view_find(session, source, names->pdata[i], options, error);
+        g_autoptr(GHashTable) own = file_options_copy(options); /* each name may have its sheet */
+        GPtrArray *found = file_view_find(session, source, names->pdata[i], own, error);
         if (!found)
             return NULL;
         g_ptr_array_extend_and_steal(files, found);
+        while (own_options->len < files->len)
+            g_ptr_array_add(own_options, g_hash_table_ref(own));
     }
     guint parquet_count = 0;
     for (guint i = 0; i < files->len; i++)
         parquet_count += file_is_parquet(files->pdata[i]);
     char *sql = NULL;
     if (parquet_count == 0)
-        sql = text_view_sql(session, source->cache, files, options, names->pdata[0], query, error);
+        sql = text_view_sql(session, source->cache, files, own_options, names->pdata[0], query, error);
     else if (parquet_count == files->len)
         sql = parquet_file_sql(session, (const DataFile *const *)files->pdata, files->len, options, error);
     else

@@ -18,6 +18,16 @@ GHashTable *file_options_new(void) {
     return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
 }
 
+static void copy_option(void *name, void *value, void *copy) {
+    g_hash_table_insert(copy, name, g_strdup(value));
+}
+
+GHashTable *file_options_copy(GHashTable *options) {
+    GHashTable *copy = file_options_new();
+    g_hash_table_foreach(options, copy_option, copy);
+    return copy;
+}
+
 const char *file_option_name(const char *spelling, GError **error) {
     if (words_contain("sep delimiter separator", spelling))
         return "delim";

@@ -5,6 +5,7 @@
 
 /* Maps a name from file_option_name to its value as text, which the table owns. */
 GHashTable *file_options_new(void);
+GHashTable *file_options_copy(GHashTable *options);
 
 /* The constant name of an option that a query spells so. */
 const char *file_option_name(const char *spelling, GError **error);
