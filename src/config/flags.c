@@ -50,7 +50,7 @@ static int flag_length(const char *argument) {
                     argument[1] == '-' ? SETTINGS_LONGEST_NAME : 2);
 }
 
-/* Besides --conn, the HTTP flags that take text may hold any URL, since no message repeats their values. */
+/* Besides --conn, the flags that take text may hold any URL, since no message repeats their values. */
 static bool may_hold_login(const char *flag) {
     g_autofree char *name = g_str_has_prefix(flag, "--") ? g_strndup(flag + 2, strcspn(flag + 2, "=")) : NULL;
     const Option *option = name ? option_find(name) : NULL;

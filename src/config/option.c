@@ -110,7 +110,7 @@ bool option_is_for_http(const Option *option) {
 }
 
 bool option_is_of_rules(const Option *option) {
-    return option->offset == AT(rules.hide) || option->offset == AT(rules.mask);
+    return g_str_equal(option->name, "hide") || g_str_equal(option->name, "mask");
 }
 
 char *option_resolve_path(const char *path, const char *folder) {
@@ -206,6 +206,8 @@ bool option_store(const Option *option, void *holder, const char *text, const ch
             return error_set(error, ERROR_INVALID, "%s is empty.", label);
         if ((option->kind == OPTION_PATH || option->kind == OPTION_PATHS) && secrets_looks_like_login(text))
             return error_set(error, ERROR_INVALID, "%s must be a path, not a connection URL.", label);
+        if (option_is_of_rules(option) && secrets_looks_like_login(text)) /* later messages quote a rule */
+            return error_set(error, ERROR_INVALID, "%s must be a rule, not a connection URL.", label);
         store_text(option, field, text, folder);
         return true;
     }

@@ -39,8 +39,9 @@ const Option *option_find(const char *key);
 const Option *option_find_of_source(const char *key);
 bool option_is_list(const Option *option);
 bool option_is_for_http(const Option *option);
-bool option_is_of_rules(
-    const Option *option); /* a flag then adds to the config file, and never lifts a rule */
+
+/* The flag of such an option adds to the config file's list, so that it never lifts a rule. */
+bool option_is_of_rules(const Option *option);
 
 /* Stores `text`, or adds it to a list. `label` names the setting in a message. A relative path starts at
  * `folder`, or at the working directory if that is NULL. */
