@@ -15,3 +15,5 @@ typedef struct {
     const char *download_base;
     bool is_unconfined; /* a person at the command line, whose paths may lie anywhere */
 } Caller;
+
+#define CALLER_PERSON ((Caller){.is_unconfined = true})

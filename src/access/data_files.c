@@ -72,7 +72,7 @@ static Schema *exported_schema(DataFiles *files, const char *path, const OsFileS
     return file && data_file_is_unchanged(&file->status, status) ? schema_copy(file->schema) : NULL;
 }
 
-bool data_files_has_extension(const char *name) {
+static bool has_data_extension(const char *name) {
     return format_choose(name, NULL, NULL, &(Compression){0}, NULL) != NULL;
 }
 
@@ -220,7 +220,7 @@ GPtrArray *data_files_list(DataFiles *files, const Caller *caller, const char *p
     /* Holds the names that are taken, and the paths that are listed. */
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (char **start = reach.starts; *start; start++) {
-        FolderWalk walk = {data_files_has_extension,  cancel,      G_MAXUINT,
+        FolderWalk walk = {has_data_extension,        cancel,      G_MAXUINT,
                            MOST_ENTRIES_OF_A_LISTING, MOST_LISTED, .skips_packages = true};
         g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
         *is_cut |= !gather(&reach, *start, &walk, paths);
@@ -247,7 +247,7 @@ static bool match(const FileReach *reach, const char *start, const char *name, C
         return false;
     g_autofree char *folder = resolve(reach, start, *glob.folder ? glob.folder : ".");
     FolderWalk walk = {
-        data_files_has_extension, cancel, glob.depth, MOST_ENTRIES_OF_A_GLOB, MOST_ENTRIES_OF_A_GLOB,
+        has_data_extension,     cancel, glob.depth, MOST_ENTRIES_OF_A_GLOB, MOST_ENTRIES_OF_A_GLOB,
         .skips_packages = false};
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     bool is_whole = !folder || gather(reach, folder, &walk, paths);

@@ -20,6 +20,3 @@ GPtrArray *data_files_list(DataFiles *files, const Caller *caller, const char *p
                            bool *is_cut);
 GPtrArray *data_files_find(DataFiles *files, const Caller *caller, const char *place, const char *name,
                            Cancel *cancel, GError **error);
-
-/* Whether the name ends as a data file's does. */
-bool data_files_has_extension(const char *name);

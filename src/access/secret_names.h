@@ -1,4 +1,4 @@
-/* Tells by its name that a column probably holds secrets. Any thread may call this. */
+/* Tells by its name that a column probably holds secrets, or tells of a person. Any thread may call these. */
 #pragma once
 
 #include <stdbool.h>

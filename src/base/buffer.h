@@ -50,6 +50,13 @@ static inline void buffer_append_byte(Buffer *buffer, char byte) {
     buffer->length++;
 }
 
+/* Removes the first `count` bytes, and moves the rest to the front. */
+static inline void buffer_drop_start(Buffer *buffer, size_t count) {
+    buffer->length -= count;
+    if (count)
+        memmove(buffer->data, buffer->data + count, buffer->length);
+}
+
 /* The contents as a C string, which the buffer still owns. */
 static inline const char *buffer_string(Buffer *buffer) {
     *buffer_reserve(buffer, 1) = '\0';

@@ -1,4 +1,4 @@
-/* Steps through a compressed body, and has the codings of HTTP: gzip and zstd. */
+/* Steps through compressed bytes, and has the codings gzip and zstd. */
 #include "base/decompressor.h"
 
 #include "base/limits.h"
@@ -61,13 +61,6 @@ const Coding *coding_find(const char *name) {
     return name && g_ascii_strcasecmp(name, "zstd") == 0 ? &zstd : NULL;
 }
 
-static void drop_used_input(Decompressor *decompressor) {
-    Buffer *input = &decompressor->input;
-    input->length -= decompressor->used;
-    memmove(input->data, input->data + decompressor->used, input->length);
-    decompressor->used = 0;
-}
-
 bool decompressor_step(Decompressor *decompressor, Buffer *out) {
     const Buffer *input = &decompressor->input;
     size_t length = input->length - decompressor->used, used = 0, before = out->length;
@@ -82,8 +75,10 @@ bool decompressor_step(Decompressor *decompressor, Buffer *out) {
     decompressor->used += used;
     decompressor->has_more = decompressor->outcome == STEP_WITHIN && out->length > before;
     bool has_moved = used > 0 || out->length > before;
-    if (decompressor->used > 0 && (used == length || !has_moved))
-        drop_used_input(decompressor);
+    if (used == length || !has_moved) {
+        buffer_drop_start(&decompressor->input, decompressor->used);
+        decompressor->used = 0;
+    }
     return has_moved;
 }
 

@@ -1,5 +1,5 @@
-/* Decompresses a body in bounded steps. libcurl would do all that it has read at once, which can be
- * gigabytes. One thread uses a decompressor at a time. */
+/* Decompresses in bounded steps, since a few bytes can stand for gigabytes. One thread uses a decompressor at
+ * a time. */
 #pragma once
 
 #include "base/buffer.h"
@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 typedef enum {
-    STEP_WITHIN, /* the body may not end here */
+    STEP_WITHIN, /* the data may not end here */
     STEP_AT_END, /* it may, or another stream may follow */
     STEP_FAILED,
 } StepOutcome;
@@ -20,7 +20,7 @@ typedef struct {
     StepOutcome (*step)(void *state, const char *input, size_t length, size_t *used, Buffer *out);
 } Coding;
 
-/* By its name in a Content-Encoding header. NULL for NULL, or a name that is not known. */
+/* By its name, as in a Content-Encoding header. NULL for NULL, or a name that is not known. */
 const Coding *coding_find(const char *name);
 
 /* Zeroed, it has no coding. The caller sets that, and then appends to `input`. */

@@ -16,21 +16,26 @@ static const struct {
 } MARKS[] = {{"\xEF\xBB\xBF", 3, "UTF-8"}, {"\xFF\xFE\0\0", 4, "UTF-32LE"}, {"\0\0\xFE\xFF", 4, "UTF-32BE"},
              {"\xFF\xFE", 2, "UTF-16LE"},  {"\xFE\xFF", 2, "UTF-16BE"},     {"", 0, "UTF-8"}};
 
-char *text_file_decode(const char *bytes, size_t byte_count, size_t *length, GError **error) {
+const char *text_file_find_mark(const char *bytes, size_t byte_count, size_t *mark_length) {
     size_t i = 0;
     while (MARKS[i].length > byte_count || memcmp(bytes, MARKS[i].bytes, MARKS[i].length) != 0)
         i++;
-    gsize valid = 0, count = byte_count - MARKS[i].length;
-    g_autofree char *text =
-        g_convert(bytes + MARKS[i].length, (gssize)count, "UTF-8", MARKS[i].encoding, &valid, length, NULL);
+    *mark_length = MARKS[i].length;
+    return MARKS[i].encoding;
+}
+
+char *text_file_decode(const char *bytes, size_t byte_count, size_t *length, GError **error) {
+    size_t mark = 0;
+    const char *encoding = text_file_find_mark(bytes, byte_count, &mark);
+    gsize valid = 0, count = byte_count - mark;
+    g_autofree char *text = g_convert(bytes + mark, (gssize)count, "UTF-8", encoding, &valid, length, NULL);
     if (text && strlen(text) != *length)
         g_set_error(
             error, ROWTAP_ERROR, ERROR_INVALID,
             "The file holds NUL bytes: it is binary, or UTF-16 with no byte-order mark. Save it as UTF-8.");
     else if (!text || valid != count || !g_utf8_validate_len(text, *length, NULL))
         g_set_error(error, ROWTAP_ERROR, ERROR_INVALID,
-                    "The file is not valid %s at byte %zu. Save it as UTF-8.", MARKS[i].encoding,
-                    MARKS[i].length + valid);
+                    "The file is not valid %s at byte %zu. Save it as UTF-8.", encoding, mark + valid);
     else
         return g_steal_pointer(&text);
     return NULL;

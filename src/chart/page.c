@@ -2,8 +2,7 @@
 #include "chart/page.h"
 
 #include "base/embed.h"
-
-#include <glib/gstdio.h>
+#include "os/file.h"
 
 #define OPENING "<!doctype html>\n<!-- A chart by rowtap. -->"
 
@@ -24,7 +23,7 @@ void chart_page_append(Buffer *out, const Buffer *chart) {
 
 bool chart_page_is_at(const char *path) {
     char opening[sizeof OPENING] = "";
-    FILE *file = g_fopen(path, "rb");
+    FILE *file = g_fopen(path, OS_READ_MODE);
     if (!file)
         return false;
     bool is_page = fread(opening, strlen(OPENING), 1, file) == 1 && g_str_equal(opening, OPENING);

@@ -55,21 +55,16 @@ static bool use_tool(const CommandCall *call, const ToolUse *use, GError **error
     if (!service_source(call->service, source, error))
         return false;
 
-    Caller person = {.is_unconfined = true};
     g_auto(ToolResult) result = {0};
-    if (!service_call_tool(call->service, &(Call){.caller = &person, .cancel = call->cancel}, use->tool,
-                           arguments, &result))
-        return error_set(error, ERROR_REFUSED, "These settings allow only saved queries.");
-    if (result.error) {
-        g_propagate_error(error, g_steal_pointer(&result.error));
+    if (!service_call_for_person(call->service, (Call){.cancel = call->cancel}, use->tool, arguments, &result,
+                                 error))
         return false;
-    }
     TableForm style = is_markdown ? TABLE_MARKDOWN : TABLE_WRAPPED;
     if (!result.structured.length) {
         report_print_text(buffer_string(&result.text), style);
         return true;
     }
-    json_auto_t *tools = service_list_tools(call->service, &person);
+    json_auto_t *tools = service_list_tools(call->service, &CALLER_PERSON);
     json_error_t fault;
     json_auto_t *members =
         json_number_load(result.structured.data, result.structured.length, JSON_ALLOW_NUL, &fault);

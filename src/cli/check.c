@@ -41,8 +41,7 @@ static const char *advise(const GError *error, const SourceSetting *setting, con
                "%25.";
     case ERROR_TLS:
         return "Check that the server speaks TLS on this port and that its certificate names this host. If "
-               "your own "
-               "authority signed it, name that authority's certificate in the URL.";
+               "your own authority signed it, name that authority's certificate in the URL.";
     case ERROR_DIALLING:
         return "The database itself was not asked.";
     case ERROR_TIMEOUT:

@@ -2,6 +2,7 @@
 #include "cli/sql_input.h"
 #include "cli/terminal.h"
 #include "data/json_value.h"
+#include "service/direct.h"
 
 #define PROGRESS_INTERVAL (G_USEC_PER_SEC / 10)
 #define CLEAR_LINE "\r\033[K"
@@ -58,20 +59,16 @@ static bool run(const CommandCall *call, GError **error) {
 
     ProgressLine progress = {.started = g_get_monotonic_time()};
     progress.shown = progress.started;
-    Call tool_call = {.caller = &(Caller){.is_unconfined = true},
-                      .cancel = call->cancel,
+    Call tool_call = {.cancel = call->cancel,
                       .progress = !is_quiet && terminal_is_capable(stderr) ? show_progress : NULL,
                       .progress_data = &progress};
     g_auto(ToolResult) result = {0};
-    service_call_tool(call->service, &tool_call, "run_sql", arguments, &result);
+    bool is_done = service_call_for_person(call->service, tool_call, "run_sql", arguments, &result, error);
     if (progress.shown != progress.started)
         fputs(CLEAR_LINE, stderr);
-    if (result.error) {
-        g_propagate_error(error, g_steal_pointer(&result.error));
-        return false;
-    }
-    print_outcome(&progress, &result);
-    return true;
+    if (is_done)
+        print_outcome(&progress, &result);
+    return is_done;
 }
 
 const Command command_export = {

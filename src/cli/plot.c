@@ -3,6 +3,7 @@
 #include "cli/sql_input.h"
 #include "cli/terminal.h"
 #include "data/json_value.h"
+#include "service/direct.h"
 
 static char *kind, *x, *series, *title, *output;
 static GStrv y;
@@ -31,13 +32,10 @@ static bool run(const CommandCall *call, GError **error) {
     g_autoptr(json_t) arguments = sql_input_arguments(call, error);
     if (!arguments || !add_flags(arguments, error))
         return false;
-    Call tool_call = {.caller = &(Caller){.is_unconfined = true}, .cancel = call->cancel};
     g_auto(ToolResult) result = {0};
-    service_call_tool(call->service, &tool_call, "plot", arguments, &result);
-    if (result.error) {
-        g_propagate_error(error, g_steal_pointer(&result.error));
+    if (!service_call_for_person(call->service, (Call){.cancel = call->cancel}, "plot", arguments, &result,
+                                 error))
         return false;
-    }
     g_autoptr(json_t) outcome = json_loadb(result.structured.data, result.structured.length, 0, NULL);
     const char *path = json_value_string(outcome, "path");
     g_autofree char *safe = terminal_make_safe(path, strlen(path), false);

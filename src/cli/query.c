@@ -72,13 +72,11 @@ static bool run(const CommandCall *call, GError **error) {
     else if (max_rows < 1 || max_rows > G_MAXINT32)
         return error_set(error, ERROR_INVALID, "--max-rows must be from 1 to %d.", G_MAXINT32);
     g_autoptr(json_t) arguments = sql_input_arguments(call, error);
-    json_t *query = json_object_get(arguments, "query");
     g_auto(BoundSql) bound = {0};
-    if (!query || !bound_sql_init(&bound, json_string_value(query), json_string_length(query),
-                                  json_object_get(arguments, "params"), error))
+    if (!arguments || !bound_sql_of_arguments(&bound, arguments, error))
         return false;
     g_auto(Access) access = {0};
-    Call reading = {.caller = &(Caller){.is_unconfined = true}, .cancel = call->cancel};
+    Call reading = {.caller = &CALLER_PERSON, .cancel = call->cancel};
     Source *source = service_begin_read(call->service, &reading, arguments, &access, error);
     if (!source)
         return false;

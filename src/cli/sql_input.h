@@ -5,5 +5,5 @@
 
 extern const GOptionEntry sql_input_flags[];
 
-/* The run_sql arguments that say what to run: `query`, and `params` and `source` if given. */
+/* The run_sql arguments that say what to run: `query`, `inputs`, and `params` and `source` if given. */
 json_t *sql_input_arguments(const CommandCall *call, GError **error);

@@ -39,10 +39,11 @@ void session_unref(Session *session) {
     g_free(session);
 }
 
-void session_initialize(Session *session, Revision revision, const HostTraits *host, bool offers_roots) {
+void session_initialize(Session *session, Revision revision, const HostTraits *host, bool offers_roots, bool shows_apps) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     session->revision = revision;
     session->host = host;
+    session->shows_apps = shows_apps;
     session->offers_roots = offers_roots && session->may_use_roots;
 }
 
@@ -52,10 +53,6 @@ Revision session_revision(Session *session) {
 
 const HostTraits *session_host(Session *session) {
     return session->host;
-}
-
-void session_set_shows_apps(Session *session, bool shows_apps) {
-    session->shows_apps = shows_apps;
 }
 
 bool session_shows_apps(Session *session) {

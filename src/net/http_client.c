@@ -37,7 +37,7 @@ struct HttpClient {
     Cancel *cancel;
     GPtrArray *answer_headers; /* `Name: value` lines */
     Buffer body;
-    Decompressor decompressor;
+    Decompressor decompressor; /* libcurl's own would do all that it has read at once */
     const Coding *unnamed_coding;
     LinkGauge gauge;
     gint64 sent_at, answered_at;

@@ -1,5 +1,4 @@
-/* Gives the command line a source to read directly, for the commands that print rows without calling a
- * tool. */
+/* Gives the command line its tools, and a source for the commands that print rows without calling one. */
 #include "service/direct.h"
 
 #include "catalog/suggest.h"
@@ -28,4 +27,15 @@ Source *service_begin_read(Service *service, const Call *call, json_t *arguments
 
 GPtrArray *service_review_rules(Service *service, const Access *access) {
     return service_privacy_review(service->privacy, access);
+}
+
+bool service_call_for_person(Service *service, Call call, const char *name, json_t *arguments, ToolResult *result,
+                             GError **error) {
+    call.caller = &CALLER_PERSON;
+    if (!service_call_tool(service, &call, name, arguments, result))
+        return error_set(error, ERROR_REFUSED, "These settings allow only saved queries.");
+    if (!result->error)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&result->error));
+    return false;
 }

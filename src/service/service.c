@@ -172,7 +172,7 @@ char *service_instructions(Service *service, const Caller *caller) {
 static json_t *describe_tool(Service *service, const Caller *caller, const Tool *tool) {
     g_autofree char *description =
         tool->source ? g_strdup(tool->description) : fill_in(service, caller, tool->description);
-    if (tool == &tool_search_schema) /* not every host shows the instructions */
+    if (tool->describes_sources)
         description = add_descriptions(service, caller, description);
     json_t *input = properties_schema(tool->arguments);
     if (takes_source(service, tool))
@@ -182,11 +182,11 @@ static json_t *describe_tool(Service *service, const Caller *caller, const Tool 
                                       "Default: first"));
     if (input_arguments_are_taken(tool) && input_arguments_source(service, caller))
         json_object_set_new(json_object_get(input, "properties"), INPUTS_ARGUMENT, input_arguments_schema());
-    json_t *meta = tool == &tool_plot ? json_pack("{s{ss}}", "ui", "resourceUri", APPS_CHART_URI) : NULL;
+    json_t *meta = tool->has_view ? json_pack("{s{ss}}", "ui", "resourceUri", APPS_CHART_URI) : NULL;
     return json_pack("{ss ss* ss so so* s{sb sb sb sb} so*}", "name", tool->name, "title", tool->title,
                      "description", description, "inputSchema", input, "outputSchema",
                      tool->result ? properties_schema(tool->result) : NULL, "annotations", "readOnlyHint",
-                     !tool->changes_files, "destructiveHint", tool == &tool_run_sql || tool == &tool_plot,
+                     !tool->changes_files, "destructiveHint", tool->takes_paths,
                      "idempotentHint", true, "openWorldHint", false, "_meta", meta);
 }
 
@@ -278,10 +278,12 @@ bool service_call_tool(Service *service, const Call *call, const char *name, jso
     return true;
 }
 
-bool service_tool_uses_files(const char *name) {
-    return g_str_equal(name, tool_run_sql.name) || g_str_equal(name, tool_plot.name);
+bool service_tool_uses_files(const Service *service, const Caller *caller, const char *name) {
+    const Tool *tool = find_tool(service, caller, name);
+    return tool && tool->takes_paths;
 }
 
-bool service_tool_is_export(const char *name) {
-    return g_str_equal(name, tool_run_sql.name);
+bool service_tool_is_export(const Service *service, const Caller *caller, const char *name) {
+    const Tool *tool = find_tool(service, caller, name);
+    return tool && tool->has_no_timeout;
 }

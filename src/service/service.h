@@ -30,10 +30,10 @@ bool service_call_tool(Service *service, const Call *call, const char *name, jso
 int service_call_source(Service *service, const Caller *caller, const char *name, json_t *arguments);
 
 /* Whether the tool reads or writes files, and so needs the caller's roots. */
-bool service_tool_uses_files(const char *name);
+bool service_tool_uses_files(const Service *service, const Caller *caller, const char *name);
 
 /* Whether its calls have no timeout, and so queue apart from the others. */
-bool service_tool_is_export(const char *name);
+bool service_tool_is_export(const Service *service, const Caller *caller, const char *name);
 
 /* These take a request's params and give its result. They fail with ERROR_INVALID for bad params, and
  * with ERROR_UNKNOWN_TABLE for a resource that does not exist. */

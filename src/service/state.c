@@ -10,7 +10,9 @@ bool service_may_use(const Caller *caller, const char *source) {
 }
 
 GPtrArray *service_resolvers(Service *service, const Caller *caller) {
-    const GPtrArray *all = service_privacy_resolvers(service->privacy, caller->name);
+    GPtrArray *all = (GPtrArray *)service_privacy_resolvers(service->privacy, caller->name);
+    if (!caller->sources)
+        return g_ptr_array_ref(all);
     GPtrArray *resolvers = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++)
         if (service_may_use(caller, resolver_name(all->pdata[i])))

@@ -22,7 +22,8 @@ bool service_may_use(const Caller *caller, const char *source);
 /* The names of the sources that the caller may use, as a new JSON array. */
 json_t *service_source_names(Service *service, const Caller *caller);
 
-/* The sources that the caller may use, in order. The array borrows them. */
+/* The sources that the caller may use, in order. The array borrows them, and is to be unreferenced but not
+ * changed. */
 GPtrArray *service_resolvers(Service *service, const Caller *caller);
 
 /* One of those by name, or the first for NULL or "". */

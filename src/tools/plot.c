@@ -69,11 +69,9 @@ static bool read_rows(const Invocation *invocation, Chart *chart, ResultStream *
 }
 
 static bool run_query(const Invocation *invocation, Chart *chart, GError **error) {
-    json_t *query = argument_value(invocation->arguments, "query");
-    invocation->result->sql = g_strdup(json_string_value(query));
+    invocation->result->sql = g_strdup(json_value_string(invocation->arguments, "query"));
     g_auto(BoundSql) bound = {0};
-    if (!bound_sql_init(&bound, json_string_value(query), json_string_length(query),
-                        argument_value(invocation->arguments, "params"), error))
+    if (!bound_sql_of_arguments(&bound, invocation->arguments, error))
         return false;
     ResultStream *stream = source_read(resolver_source(invocation->resolver), &bound.sql,
                                        chart_most_rows(chart) + 1, invocation->access, error);
@@ -183,4 +181,6 @@ const Tool tool_plot = {
         },
     .run = run,
     .changes_files = true,
+    .takes_paths = true,
+    .has_view = true,
 };

@@ -4,10 +4,8 @@
 #include "tools/common/inline_rows.h"
 
 static bool run(const Invocation *invocation, GError **error) {
-    json_t *query = argument_value(invocation->arguments, "query");
     g_auto(BoundSql) bound = {0};
-    if (!bound_sql_init(&bound, json_string_value(query), json_string_length(query),
-                        argument_value(invocation->arguments, "params"), error))
+    if (!bound_sql_of_arguments(&bound, invocation->arguments, error))
         return false;
     if (inline_rows_run(invocation, &bound.sql, "To get it all, export the query with run_sql.", error))
         return true;

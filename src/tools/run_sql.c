@@ -117,4 +117,5 @@ const Tool tool_run_sql = {
     .run = run,
     .has_no_timeout = true,
     .changes_files = true,
+    .takes_paths = true,
 };

@@ -305,4 +305,5 @@ const Tool tool_search_schema = {
             {0},
         },
     .run = run,
+    .describes_sources = true,
 };

@@ -42,7 +42,10 @@ struct Tool {
     const char *source; /* the only one that it reads, if it is tied to one */
     bool has_no_source;
     bool has_no_timeout;
-    bool changes_files; /* and never a database */
+    bool changes_files;     /* and never a database */
+    bool takes_paths;       /* so it needs the caller's roots, and may replace a file */
+    bool has_view;          /* a host of MCP Apps shows its result in the chart's page */
+    bool describes_sources; /* its description ends with theirs, as not every host shows the instructions */
 };
 
 extern const Tool tool_list_databases, tool_list_tables, tool_describe_table, tool_run_select_query,

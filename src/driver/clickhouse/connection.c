@@ -185,8 +185,7 @@ static bool check_rows_follow(const HttpClient *http, const char *format, GError
     return http_header(http, "Transfer-Encoding") || http_header(http, "Content-Length") ||
            error_set(error, ERROR_CONNECTION,
                      "The answer from %s is neither chunked nor of a stated length, so a cut result would "
-                     "pass for a "
-                     "whole one. A proxy before it must speak HTTP/1.1.",
+                     "pass for a whole one. A proxy before it must speak HTTP/1.1.",
                      http_peer(http));
 }
 

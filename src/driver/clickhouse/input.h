@@ -14,11 +14,6 @@ typedef struct {
     void *data;
 } Input;
 
-static inline void input_discard(Input *input, size_t length) {
-    input->bytes->length -= length;
-    memmove(input->bytes->data, input->bytes->data + length, input->bytes->length);
-}
-
 static inline bool input_refuse(const char *problem, GError **error) {
     return error_set(error, ERROR_QUERY, "ClickHouse's answer cannot be read: %s.", problem);
 }

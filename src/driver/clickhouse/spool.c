@@ -16,7 +16,7 @@ void spool_clear(Spool *spool) {
 static void discard_to_origin(Spool *spool) {
     if (spool->origin == 0)
         return;
-    input_discard(spool->input, spool->origin);
+    buffer_drop_start(spool->input->bytes, spool->origin);
     spool->at -= spool->origin;
     spool->origin = 0;
 }

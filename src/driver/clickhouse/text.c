@@ -171,7 +171,7 @@ static Flow find_line(TextReader *reader, Batch *batch, size_t skip, size_t *len
                   : available > INPUT_MOST_HEADER_BYTES && !input_refuse("its names are too long", error))
             return FLOW_FAILED;
         if (reader->at > 0)
-            input_discard(reader->input, reader->at);
+            buffer_drop_start(reader->input->bytes, reader->at);
         reader->at = 0;
         Flow flow = reader->input->more(reader->input->data, error);
         if (flow == FLOW_END && available > 0 && !input_refuse("it ends within a row", error))

@@ -120,6 +120,12 @@ bool bound_sql_init(BoundSql *bound, const char *text, size_t length, json_t *va
     return true;
 }
 
+bool bound_sql_of_arguments(BoundSql *bound, json_t *arguments, GError **error) {
+    json_t *query = json_object_get(arguments, "query");
+    return bound_sql_init(bound, json_string_value(query), json_string_length(query),
+                          json_object_get(arguments, "params"), error);
+}
+
 void bound_sql_clear(BoundSql *bound) {
     g_clear_pointer(&bound->values, json_decref);
     g_clear_pointer(&bound->parameters, g_array_unref);

@@ -1,5 +1,5 @@
 /* A reply made of a head, items and a tail, which drops its last items to fit a reply line and a number
- * of tokens. The user appends the head to `out`, then each item, marking where it ends. For one thread. */
+ * of tokens. The user appends the head to `out`, then each item, marking where it begins. For one thread. */
 #pragma once
 
 #include "base/buffer.h"
@@ -63,7 +63,7 @@ Cut reply_try(Reply *reply, size_t count, Cut cut);
 /* A copy of an error's text with as much of its middle left out as it takes to fit. */
 char *reply_fit_message(Reply *reply, const char *message);
 
-/* For CUT_TOKENS and CUT_BYTES, appends a sentence such as "Cut to fit 500 tokens." */
+/* For CUT_TOKENS and CUT_BYTES, appends a sentence such as "Cut to fit max_tokens=500." */
 void reply_append_reason(const Reply *reply, Buffer *out, Cut cut);
 
 /* The tail of a JSON object that ends with the array of items. `data` is what to do about a cut. */

@@ -137,7 +137,8 @@ static bool examine(const FileReading *reading, CsvText *text, size_t line_limit
                                        .quotes_everything = is_quoted, .title_rows = layout.title_rows});
     g_autofree char *sql = g_strdup_printf("FROM %s%s, header = false)", reader->str, arguments->str);
     size_t width = 0;
-    if (!duck_make_room(reading->session, layout.width, error) || !add_records(reading->session, sql, grid, error) || !grid_finish(grid, table, &width, error))
+    if (!duck_make_room(reading->session, layout.width, error) ||
+        !add_records(reading->session, sql, grid, error) || !grid_finish(grid, table, &width, error))
         return false;
     table->function = width ? "read_csv" : NULL;
     table->arguments = g_strdup_printf("%s, header = %d", arguments->str, table->offset > 0);

@@ -186,9 +186,7 @@ static bool scan_lines(JsonScan *scan, Buffer *text, size_t searched, GError **e
     for (const char *next = line + searched; (next = memchr(next, '\n', (size_t)(end - next))); line = next)
         if (!scan_line(scan, line, (size_t)(++next - line), error))
             return false;
-    text->length = (size_t)(end - line);
-    if (line != text->data)
-        memmove(text->data, line, text->length);
+    buffer_drop_start(text, (size_t)(line - text->data));
     return true;
 }
 

@@ -1,101 +1,52 @@
-/* Passes the file's bytes through zlib or zstd, and then through iconv. */
+/* Passes the file's bytes through a decompressor, and then through iconv. */
 #include "driver/duckdb/readers/text_input.h"
 
+#include "base/decompressor.h"
+#include "base/text_file.h"
+
 #include <errno.h>
-#include <zlib.h>
-#include <zstd.h>
 
 #define PIECE_BYTES (64 * KIBIBYTE)
-#define GZIP_WINDOW (MAX_WBITS + 16)
 #define MOST_GROWTH 4 /* of a byte, when it is converted */
 
 struct TextInput {
     Cancel *cancel;
     FILE *file;
-    z_stream *gzip;
-    ZSTD_DStream *zstd;
-    char packed[PIECE_BYTES];
-    size_t packed_start, packed_end;
-    bool is_within_frame, has_ended, has_mark;
+    Decompressor decompressor; /* has no coding for a plain file */
+    bool has_ended, has_mark;
     Buffer bytes; /* uncompressed, and not yet given out */
     GIConv converter;
     const char *encoding; /* NULL for UTF-8 */
 };
 
-/* Each of these two makes one step, and says whether the data is sound. */
-
-static bool inflate_some(TextInput *input, char *out, size_t *made) {
-    z_stream *stream = input->gzip;
-    stream->next_in = (Bytef *)input->packed + input->packed_start;
-    stream->avail_in = (uInt)(input->packed_end - input->packed_start);
-    stream->next_out = (Bytef *)out;
-    stream->avail_out = PIECE_BYTES;
-    int status = inflate(stream, Z_NO_FLUSH);
-    input->packed_start = input->packed_end - stream->avail_in;
-    *made = PIECE_BYTES - stream->avail_out;
-    input->is_within_frame = status != Z_STREAM_END;
-    return status == Z_OK || status == Z_BUF_ERROR ||
-           (status == Z_STREAM_END && inflateReset(stream) == Z_OK);
-}
-
-static bool unpack_some(TextInput *input, void *out, size_t *made) {
-    ZSTD_inBuffer from = {input->packed, input->packed_end, input->packed_start};
-    ZSTD_outBuffer to = {out, PIECE_BYTES, 0};
-    size_t status = ZSTD_decompressStream(input->zstd, &to, &from);
-    input->packed_start = from.pos;
-    *made = to.pos;
-    input->is_within_frame = status != 0;
-    return !ZSTD_isError(status);
+static bool read_piece(TextInput *input, Buffer *out, GError **error) {
+    size_t count = fread(buffer_reserve(out, PIECE_BYTES), 1, PIECE_BYTES, input->file);
+    out->length += count;
+    input->has_ended = count == 0;
+    return !ferror(input->file) || error_set(error, ERROR_QUERY, "%s.", g_strerror(errno));
 }
 
 static bool read_bytes(TextInput *input, GError **error) {
-    if (input->packed_start == input->packed_end) {
-        input->packed_start = 0;
-        input->packed_end = fread(input->packed, 1, sizeof input->packed, input->file);
-        if (ferror(input->file))
-            return error_set(error, ERROR_QUERY, "%s.", g_strerror(errno));
-    }
-    bool is_spent = input->packed_end == 0, is_sound = true;
-    char *out = buffer_reserve(&input->bytes, PIECE_BYTES);
-    size_t made = 0;
-    if (!input->gzip && !input->zstd) {
-        made = input->packed_start = input->packed_end;
-        memcpy(out, input->packed, made);
-    } else if (!is_spent || input->is_within_frame) {
-        is_sound = input->gzip ? inflate_some(input, out, &made) : unpack_some(input, out, &made);
-    }
-    input->bytes.length += made;
-    input->has_ended = is_spent && !made;
-    if (!is_sound || (input->has_ended && input->is_within_frame))
+    Decompressor *packed = &input->decompressor;
+    if ((!packed->coding || !decompressor_step(packed, &input->bytes)) &&
+        !read_piece(input, packed->coding ? &packed->input : &input->bytes, error))
+        return false;
+    bool is_cut = input->has_ended && packed->state && packed->outcome != STEP_AT_END;
+    if (is_cut || packed->outcome == STEP_FAILED)
         return error_set(error, ERROR_QUERY,
                          "Its compressed data is damaged, cut short, or not what its extension says.");
     return cancel_check(input->cancel, error);
 }
 
-static void drop_bytes(Buffer *bytes, size_t count) {
-    bytes->length -= count;
-    memmove(bytes->data, bytes->data + count, bytes->length);
-}
-
 static bool choose_encoding(TextInput *input, const char *given, GError **error) {
-    static const struct {
-        const char *mark;
-        size_t length;
-        const char *encoding;
-    } marks[] = {{"\xEF\xBB\xBF", 3, NULL},
-                 {"\xFF\xFE\0\0", 4, "UTF-32LE"},
-                 {"\0\0\xFE\xFF", 4, "UTF-32BE"},
-                 {"\xFF\xFE", 2, "UTF-16LE"},
-                 {"\xFE\xFF", 2, "UTF-16BE"}};
-    input->encoding = g_strcmp0(given, "latin-1") == 0 ? "ISO-8859-1" : given; /* DuckDB's spelling */
-    for (size_t i = 0; i < G_N_ELEMENTS(marks) && !input->has_mark; i++) {
-        input->has_mark = input->bytes.length >= marks[i].length &&
-                          memcmp(input->bytes.data, marks[i].mark, marks[i].length) == 0;
-        if (input->has_mark) {
-            input->encoding = marks[i].encoding;
-            drop_bytes(&input->bytes, marks[i].length);
-        }
-    }
+    size_t mark = 0;
+    const char *declared = text_file_find_mark(input->bytes.data, input->bytes.length, &mark);
+    buffer_drop_start(&input->bytes, mark);
+    input->has_mark = mark > 0;
+    if (input->has_mark)
+        input->encoding = g_str_equal(declared, "UTF-8") ? NULL : declared;
+    else
+        input->encoding = g_strcmp0(given, "latin-1") == 0 ? "ISO-8859-1" : given; /* DuckDB's spelling */
     if (!input->encoding)
         return !memchr(input->bytes.data, '\0', MIN(input->bytes.length, 2)) ||
                error_set(
@@ -116,12 +67,8 @@ TextInput *text_input_open(const FileReading *reading, GError **error) {
         g_set_error(error, ROWTAP_ERROR, ERROR_QUERY, "%s.", g_strerror(errno));
         return NULL;
     }
-    if (g_str_equal(reading->file->compression, "zstd"))
-        input->zstd = ZSTD_createDStream();
-    if (g_str_equal(reading->file->compression, "gzip")) {
-        input->gzip = g_new0(z_stream, 1);
-        inflateInit2(input->gzip, GZIP_WINDOW);
-    }
+    input->decompressor.coding = coding_find(reading->file->compression);
+    buffer_reserve(&input->bytes, 1);
     while (input->bytes.length < sizeof(uint32_t) && !input->has_ended)
         if (!read_bytes(input, error))
             return NULL;
@@ -132,10 +79,7 @@ TextInput *text_input_open(const FileReading *reading, GError **error) {
 void text_input_free(TextInput *input) {
     if (input->file)
         fclose(input->file);
-    if (input->gzip)
-        inflateEnd(input->gzip);
-    g_free(input->gzip);
-    ZSTD_freeDStream(input->zstd);
+    decompressor_clear(&input->decompressor);
     if (input->converter)
         g_iconv_close(input->converter);
     buffer_clear(&input->bytes);
@@ -149,7 +93,7 @@ static bool convert(TextInput *input, Buffer *text, GError **error) {
     bool is_valid = g_iconv(input->converter, &from, &left, &to, &room) != (gsize)-1 ||
                     (errno != EILSEQ && !input->has_ended);
     buffer_end_at(text, to);
-    drop_bytes(&input->bytes, input->bytes.length - left);
+    buffer_drop_start(&input->bytes, input->bytes.length - left);
     return is_valid || error_set(error, ERROR_INVALID, "Its text is not valid %s.", input->encoding);
 }
 

@@ -1,6 +1,5 @@
 /* Reads a data file's text as UTF-8, a piece at a time: uncompressed, converted, and without its byte-order
- * mark.
- */
+ * mark. */
 #pragma once
 
 #include "driver/duckdb/readers/file_table.h"
