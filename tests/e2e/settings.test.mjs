@@ -47,6 +47,7 @@ test('a bad setting stops the start by name, and no secret is shown', async () =
     ...['0', '10 parsecs', '9999999999TB'].map((value) => [['--max-export-size', value], /--max-export-size/]),
     [['--csv-token-threshold', '-1'], /--csv-token-threshold/],
     [['--allow-dir='], /--allow-dir/],
+    [['--hide', 'postgres://ann:s3cret@db/shop'], /--hide must be a rule, not a connection URL\.\n$/],
     [['--audit-log', 'missing/log'], /--audit-log/],
     [['--no-auth'], /--no-auth needs --http/],
     [['--config', 'missing.json'], /--config.*No such file/],
