@@ -10,14 +10,16 @@
     " <<AND t.TABLE_SCHEMA = :database>> [[AND t.TABLE_NAME = :table]]" \
     " ORDER BY t.TABLE_SCHEMA, t.TABLE_NAME"
 #define DIGITS(number) "RTRIM(CAST(t." number " AS CHAR(20)))"
+#define JOINED(one, other) "CONCAT(" one ", " other ")" /* Redshift's takes only two */
+#define WITH_SIZE(size) JOINED(JOINED("t.DATA_TYPE", "'('"), JOINED(size, "')'"))
 
 // clang-format off
 #define COLUMNS(is_key, join) \
     "SELECT t.TABLE_NAME, t.COLUMN_NAME, CASE" \
     " WHEN t.CHARACTER_MAXIMUM_LENGTH > 0 AND (t.DATA_TYPE LIKE '%char%' OR t.DATA_TYPE LIKE '%binary')" \
-    " THEN CONCAT(t.DATA_TYPE, '(', " DIGITS("CHARACTER_MAXIMUM_LENGTH") ", ')')" \
+    " THEN " WITH_SIZE(DIGITS("CHARACTER_MAXIMUM_LENGTH")) \
     " WHEN t.NUMERIC_PRECISION > 0 AND t.DATA_TYPE IN ('numeric', 'decimal')" \
-    " THEN CONCAT(t.DATA_TYPE, '(', " DIGITS("NUMERIC_PRECISION") ", ',', " DIGITS("NUMERIC_SCALE") ", ')')" \
+    " THEN " WITH_SIZE(JOINED(DIGITS("NUMERIC_PRECISION"), JOINED("','", DIGITS("NUMERIC_SCALE")))) \
     " ELSE t.DATA_TYPE END, CASE WHEN t.IS_NULLABLE = 'NO' THEN 0 ELSE 1 END, t.COLUMN_DEFAULT, '', " \
     is_key ", t.TABLE_SCHEMA FROM INFORMATION_SCHEMA.COLUMNS t" join IS_ASKED_FOR ", t.ORDINAL_POSITION"
 // clang-format on
