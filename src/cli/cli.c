@@ -122,7 +122,7 @@ static bool run_command(const Command *command, int argc, char **argv, GError **
 
 int cli_run(int argc, char **argv) {
     os_terminal_set_up();
-    os_spare_address_space();
+    os_spare_memory();
     dollars_restore(argv);
     const Command *command = find_command(argv[1]);
     g_autoptr(GError) error = NULL;

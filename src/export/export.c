@@ -7,9 +7,11 @@
 #include "export/label.h"
 #include "export/output.h"
 #include "export/pipeline.h"
+#include "os/process.h"
 
 /* Data can change between passes, so there is no telling that a second will do. */
 #define PASSES_MAX 3
+#define LARGE_BYTES MEBIBYTE  /* of a file whose making took enough memory to give back */
 #define DEFAULT_READERS_MAX 4 /* below that, one more than the cores, as each idles between its ranges */
 
 /* One run of the query into a file of its own. */
@@ -121,7 +123,10 @@ ExportResult *export_run(const ExportRequest *request, GError **error) {
         g_autoptr(Schema) earlier = g_steal_pointer(&widened);
         options.widened = earlier;
         options.is_last_pass = pass == PASSES_MAX;
-        if (!run_pass(request, &options, result, &widened, error))
+        bool has_run = run_pass(request, &options, result, &widened, error);
+        if (!has_run || widened || result->bytes >= LARGE_BYTES)
+            os_return_free_memory();
+        if (!has_run)
             return NULL;
         if (widened)
             continue;

@@ -11,9 +11,13 @@ uint64_t os_memory_limit(void);
  * UINT64_MAX unless the process has a limit of that kind. */
 uint64_t os_address_space_left(void);
 
-/* Under a limit on the address space, makes threads cheaper: by default each reserves 8 MiB of it for a
- * stack, and 64 MiB in the allocator. Call it before any thread starts. */
-void os_spare_address_space(void);
+/* Bounds the freed memory that the allocator keeps. Under a limit on the address space, also makes threads
+ * cheaper: by default each reserves 8 MiB of it for a stack, and 64 MiB in the allocator. Call it before any
+ * thread starts. */
+void os_spare_memory(void);
+
+/* Gives freed memory back to the system, where the allocator would keep it for threads that have ended. */
+void os_return_free_memory(void);
 
 /* Raises the limit of open files and sockets towards `count`, as far as is allowed. */
 void os_allow_descriptors(unsigned count);

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <zstd.h>
 
-#define ROUND_BYTES (3 * MEBIBYTE)
+#define ROUND_BYTES (2 * MEBIBYTE)
 #define SHARED_BYTES (256 * KIBIBYTE) /* less is not worth waking other threads for */
 #define KEPT_BYTES (2 * MEBIBYTE)
 #define ZSTD_LEVEL 1

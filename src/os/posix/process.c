@@ -17,6 +17,7 @@
 #include <pthread.h>
 #endif
 
+#define KEPT_FREE_BYTES (4 << 20)
 #define USUAL_STACK_BYTES ((size_t)8 << 20)
 #define SPARING_STACK_BYTES ((size_t)2 << 20)
 
@@ -87,8 +88,17 @@ uint64_t os_address_space_left(void) {
     return left;
 }
 
-void os_spare_address_space(void) {
+void os_return_free_memory(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
+void os_spare_memory(void) {
 #ifdef M_ARENA_MAX
+    /* Left alone, both rise with the largest block freed, to 32 and 64 MiB for each thread's arena. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_FREE_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_BYTES);
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
         mallopt(M_ARENA_MAX, 1);
@@ -96,7 +106,7 @@ void os_spare_address_space(void) {
     size_t stack_bytes = 0;
     if (os_address_space_left() == UINT64_MAX || pthread_getattr_default_np(&defaults) != 0)
         return;
-    mallopt(M_MMAP_THRESHOLD, 1 << 20); /* else freed blocks of up to 32 MiB stay mapped */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
     /* Any other size is the user's choice. */
     if (pthread_attr_getstacksize(&defaults, &stack_bytes) == 0 && stack_bytes == USUAL_STACK_BYTES &&
         pthread_attr_setstacksize(&defaults, SPARING_STACK_BYTES) == 0)

@@ -26,7 +26,9 @@ uint64_t os_address_space_left(void) {
     return UINT64_MAX;
 }
 
-void os_spare_address_space(void) {}
+void os_spare_memory(void) {}
+
+void os_return_free_memory(void) {}
 
 void os_allow_descriptors(G_GNUC_UNUSED unsigned count) {}
 
