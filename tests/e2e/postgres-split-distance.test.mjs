@@ -3,9 +3,8 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { changeUrl, selectEngines, slowLink, startEngine, startRaw, tcpProxy, waitFor } from '../harness/index.mjs';
-import { measureDistance, rangeReaders } from '../harness/splits.mjs';
+import { measureDistance, rangeReaders, SYNC } from '../harness/splits.mjs';
 
-const SYNC = 'S\0\0\0\x04'; // ends each request that the server answers by itself
 const table = (name, rows) =>
   `CREATE UNLOGGED TABLE ${name} AS SELECT n, repeat('x', 1000) pad FROM generate_series(1, ${rows}) n; ANALYZE ${name}`;
 

@@ -68,8 +68,8 @@ if ((await selectEngines('postgres')).length)
          FROM generate_series(1, 24000) n, repeat('x', 300) pad, LATERAL (SELECT ${pick(moments)} m, ${pick(floats)} f) v`,
       ]);
       for (const zone of ['UTC', 'Asia/Kathmandu']) {
-        const url = `${relayed}&options=-cTimeZone%3D${zone}`;
-        const pair = [await start(t, url, 1), await startNear(t, url, 2)];
+        const option = `options=-cTimeZone%3D${zone}`;
+        const pair = [await start(t, `${server.url}?${option}`, 1), await startNear(t, `${relayed}&${option}`, 2)];
         for (const extension of ['csv', 'parquet', 'jsonl'])
           assert.equal(await readers(() => assertSameFile(...pair, 'TABLE packed', extension)), 2);
       }

@@ -1,7 +1,9 @@
 // Makes PostgreSQL's split reads observable, and certain to use several readers.
-import { tcpProxy } from './network.mjs';
+import net from 'node:net';
+import { listen } from './network.mjs';
 import { changeUrl, sleep } from './system.mjs';
 
+export const SYNC = 'S\0\0\0\x04'; // ends each request that the server answers by itself
 const PATIENCE = 3000; // a reader that cannot connect says nothing
 
 /** How many of the server's processes ran a range, from a log of all statements. */
@@ -11,28 +13,34 @@ export function rangeReaders(log) {
 }
 
 /**
- * A URL through which the first reader cannot finish a small table by itself: after its first range it is held up
- * until another reader asks for one, or gives up.
+ * A URL through which the first reader cannot finish a small table by itself: its requests after the first two
+ * ranges are held up until another reader asks for one, or gives up.
  */
 export async function waitingForReaders({ port, url }) {
-  let [sender, first, firstRangesLeft, other] = [];
-  function onSend(chunk) {
-    sender = this;
-    if (chunk.includes('pg_export_snapshot')) [first, firstRangesLeft, other] = [sender, 2, withResolver()];
-    else if (sender !== first && (chunk.includes('ctid >=') || chunk.includes('ROLLBACK'))) other?.resolve();
-  }
-  function holdUntil(chunk) {
-    if (sender !== first || !chunk.includes('ctid >=')) return;
-    firstRangesLeft -= chunk.toString('latin1').split('S\0\0\0\x04').length - 1;
-    return firstRangesLeft < 0 ? Promise.race([other.promise, sleep(PATIENCE)]) : undefined;
-  }
-  const proxy = await tcpProxy(port, { onSend, holdUntil });
-  return changeUrl(url, { port: proxy.port }, { sslmode: 'disable' });
-}
-
-function withResolver() {
-  let resolve;
-  return { promise: new Promise((settle) => (resolve = settle)), resolve };
+  let first, rangesLeft, otherHasCome, release;
+  const relay = net.createServer({ noDelay: true }, async (client) => {
+    const upstream = net.connect({ port, host: '127.0.0.1', noDelay: true }).unref();
+    upstream.on('error', () => client.destroy()).pipe(client);
+    try {
+      for await (const chunk of client) {
+        const isRange = chunk.includes('ctid >=');
+        if (chunk.includes('pg_export_snapshot')) {
+          [first, rangesLeft] = [client, 2];
+          otherHasCome = new Promise((resolve) => (release = resolve));
+        } else if (client !== first) {
+          if (isRange || chunk.includes('ROLLBACK')) release?.();
+        } else if (isRange) {
+          if (rangesLeft <= 0) await Promise.race([otherHasCome, sleep(PATIENCE, null, { ref: false })]);
+          rangesLeft -= chunk.toString('latin1').split(SYNC).length - 1;
+        }
+        upstream.write(chunk);
+      }
+      upstream.end();
+    } catch {
+      upstream.destroy();
+    }
+  });
+  return changeUrl(url, { port: await listen(relay) }, { sslmode: 'disable' });
 }
 
 /** Has rowtap time enough round trips to know that the server is near. On a busy machine a single one may be slow. */
