@@ -1,7 +1,16 @@
 // These tests count MySQL's and MariaDB's round trips, and check what sharing one must not change.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { changeUrl, readCsv, selectEngines, startEngine, startRaw, tcpProxy, viaPort, waitFor } from '../harness/index.mjs';
+import {
+  changeUrl,
+  readCsv,
+  selectEngines,
+  startEngine,
+  startRaw,
+  tcpProxy,
+  viaPort,
+  waitFor,
+} from '../harness/index.mjs';
 
 const [COM_QUERY, COM_STMT_CLOSE] = [3, 25];
 
@@ -30,7 +39,7 @@ async function overhear(t, server, { options = {}, onAnswer } = {}) {
     onAnswer?.(chunk);
   };
   const source = changeUrl(viaPort(server, proxy.port).url, {}, options);
-  const rowtap = await startRaw(t, { source, args: ['--max-connections=1'] });
+  const rowtap = await startRaw(t, { source });
   async function trips(work) {
     [turns, wasAnswered] = [[], true];
     await work();
@@ -66,6 +75,13 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
       }
       assert.equal((await trips(() => rowtap.error('run_select_query', { query: 'SELECT FROM' }))).length, 1);
       assert.equal((await trips(() => rowtap.tool('list_databases', {}))).length, 1);
+    });
+
+    await t.test('the export of a small table takes one trip', async () => {
+      const { rowtap, trips } = await overhear(t, server, { options: { compress: false } });
+      await rowtap.select('SELECT 1');
+      const turns = await trips(async () => assert.equal((await rowtap.export('SELECT * FROM t', 'csv')).rows, 1));
+      assert.equal(turns.length, 1);
     });
 
     await t.test('a parameter of any length arrives whole', async () => {

@@ -83,11 +83,11 @@ export default {
   admin,
   client: () => 'mariadb', // the engine's own command-line client
 
-  start() {
+  start(args = []) {
     const small = ['--innodb-log-file-size=8M'];
     const initialize = (storage) =>
       run('mariadb-install-db', [...storage, '--skip-test-db', '--skip-name-resolve', ...small]);
-    return startServer('mariadb', '/usr/sbin/mariadbd', initialize, small);
+    return startServer('mariadb', '/usr/sbin/mariadbd', initialize, [...small, ...args]);
   },
 
   async isolate(server, name) {

@@ -30,14 +30,12 @@ export default {
     ...(isOldMysql && { lacks: { tls: "conda-forge's 5.7 is built with yaSSL, which cannot read the tests' keys" } }),
   },
 
-  start() {
+  start(args = []) {
     const server = program('server', 'mysqld');
     const initialize = (storage) => run(server, [...storage, '--initialize-insecure']);
-    return startServer(
-      'mysql',
-      server,
-      initialize,
-      isOldMysql ? [`--lc-messages-dir=${path.join(server, '../../share/mysql')}`] : ['--mysqlx=OFF', '--skip-log-bin'],
-    );
+    const own = isOldMysql
+      ? [`--lc-messages-dir=${path.join(server, '../../share/mysql')}`]
+      : ['--mysqlx=OFF', '--skip-log-bin'];
+    return startServer('mysql', server, initialize, [...own, ...args]);
   },
 };

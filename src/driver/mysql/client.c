@@ -62,6 +62,10 @@ bool mysqld_fail(MYSQL *client, GError **error) {
     return set_error(mysql_errno(client), mysql_sqlstate(client), mysql_error(client), error);
 }
 
+unsigned mysqld_error_code(const GError *failure) {
+    return (unsigned)g_ascii_strtoull(error_engine_code(failure), NULL, 10);
+}
+
 Rows *mysqld_store_rows(MYSQL *client, GError **error) {
     MYSQL_RES *result = mysql_store_result(client);
     if (!result && mysql_field_count(client)) {

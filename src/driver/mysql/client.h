@@ -8,6 +8,9 @@
 /* Sets `error` from the client's last failure. Always false. */
 bool mysqld_fail(MYSQL *client, GError **error);
 
+/* The server's or the library's code for the failure, or 0. */
+unsigned mysqld_error_code(const GError *failure);
+
 /* Runs one of the driver's own small statements, and gives all of its rows. */
 Rows *mysqld_ask(MYSQL *client, const char *sql, GError **error);
 

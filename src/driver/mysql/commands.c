@@ -160,9 +160,10 @@ static guint count_unanswered(const CommandQueue *commands, enum enum_server_com
     return count;
 }
 
+/* The server prepares a statement anew if its tables or the types of its parameters have changed. */
 static bool may_prepare_others(const MysqldCommand *command) {
     return command->code == COM_STMT_EXECUTE ||
-           (command->code == COM_QUERY && !g_str_has_prefix(command->payload->str, "SET "));
+           (command->code == COM_QUERY && g_str_has_prefix(command->payload->str, "PREPARE "));
 }
 
 /* False if the statement cannot be named until the answer to its PREPARE has been read. */
@@ -186,6 +187,8 @@ static bool send_queue(CommandQueue *commands, GError **error) {
     if (is_corked)
         os_cork(commands->socket, true);
     size_t bytes = 0;
+    for (const GList *link = commands->unanswered.head; link; link = link->next)
+        bytes += ((const MysqldCommand *)link->data)->payload->len;
     for (MysqldCommand *command; ok && (command = g_queue_peek_head(&commands->unsent));) {
         bytes += command->payload->len;
         if ((commands->unanswered.length && (!commands->pipelines || bytes > PIPELINE_BYTES)) ||
@@ -316,9 +319,9 @@ bool commands_skip(CommandQueue *commands, size_t kept) {
     return !commands->connection->is_broken;
 }
 
-bool commands_post(CommandQueue *commands) {
+bool commands_post(CommandQueue *commands, GError **error) {
     commands->sent_at = 0;
-    return send_queue(commands, NULL);
+    return send_queue(commands, error);
 }
 
 /* These answers may have come long ago, so they do not show that the link is alive. */
@@ -353,9 +356,13 @@ bool commands_read_columns(CommandQueue *commands, const MYSQL_FIELD **columns, 
            error_set(error, ERROR_CONNECTION, "The server sent rows without their columns.");
 }
 
-Rows *commands_read_rows(CommandQueue *commands, GError **error) {
+bool commands_start_rows(CommandQueue *commands, GError **error) {
     g_autoptr(MysqldCommand) command = read_wanted(commands, error);
-    Rows *rows = command ? mysqld_store_rows(commands->client, error) : NULL;
+    return command != NULL;
+}
+
+Rows *commands_read_rows(CommandQueue *commands, GError **error) {
+    Rows *rows = commands_start_rows(commands, error) ? mysqld_store_rows(commands->client, error) : NULL;
     commands->connection->is_broken |= !internals_is_connected(commands->client);
     return rows;
 }

@@ -28,7 +28,7 @@ typedef enum {
 
 void commands_add_query(CommandQueue *commands, const char *sql, AnswerUse use);
 void commands_add_prepare(CommandQueue *commands, const char *sql, size_t length, AnswerUse use);
-/* Runs the statement that was prepared last, once, with the parameters of `values`. Its rows are binary. */
+/* Runs the statement that was prepared last, with the parameters of `values`. Its rows are binary. */
 void commands_add_execute(CommandQueue *commands, const Statement *values, AnswerUse use);
 void commands_add_reset(CommandQueue *commands); /* its answer is checked */
 
@@ -39,8 +39,9 @@ void commands_add_recount(CommandQueue *commands);
 /* How many commands are queued or unanswered. */
 size_t commands_count(const CommandQueue *commands);
 
-/* Sends the queue, for answers that will be read much later, by commands_resume. */
-bool commands_post(CommandQueue *commands);
+/* Sends the queue without waiting, but never between two rows. Answers that are read much later, after the
+ * link has been idle, are read by commands_resume. */
+bool commands_post(CommandQueue *commands, GError **error);
 bool commands_resume(CommandQueue *commands, GError **error);
 
 /* Each of these reads the next wanted answer. */
@@ -51,6 +52,7 @@ MYSQL_STMT *commands_read_prepared(CommandQueue *commands, GError **error);
 bool commands_read_columns(CommandQueue *commands, const MYSQL_FIELD **columns, size_t *count,
                            GError **error);
 Rows *commands_read_rows(CommandQueue *commands, GError **error); /* of a query */
+bool commands_start_rows(CommandQueue *commands, GError **error); /* the same, up to mysqld_store_rows */
 
 /* Reads the rest, of which none is wanted. */
 bool commands_finish(CommandQueue *commands, GError **error);

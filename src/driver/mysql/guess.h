@@ -15,3 +15,6 @@ typedef enum {
 /* ROWS_BINARY, ROWS_TEXT, or ROWS_UNDECIDED where a wrong guess could cost more than the trip that it saves.
  */
 RowForm guess_row_form(const Query *query, bool is_mariadb);
+
+/* Whether the statement might give many rows. */
+bool guess_is_bulk(const Statement *statement);

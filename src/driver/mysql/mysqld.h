@@ -10,6 +10,7 @@
 #include <mysql.h>
 
 #define MYSQLD_IDENTITY "CONCAT_WS(':', @@hostname, @@port, @@server_id)"
+#define MYSQLD_NO_LIMIT "18446744073709551615"
 #define MYSQLD_COLLATION_PREFIX "utf8mb4_"
 /* Unlike collation_connection, this also holds for MariaDB's parameters. */
 #define MYSQLD_COLLATE "NAMES utf8mb4 COLLATE "
@@ -22,6 +23,18 @@ typedef enum {
     CHOICE_NO,
 } UrlChoice;
 
+typedef enum {
+    LINK_UNKNOWN,
+    LINK_NARROW,
+    LINK_WIDE,
+} LinkWidth;
+
+/* What a target's connections have found out about their link (bulk/compression.h). Any thread may use it. */
+typedef struct {
+    _Atomic(LinkWidth) width;
+    _Atomic(gint64) lasts_until;
+} LinkFinding;
+
 /* A GLib counted box, since an abandoned log-in may still use it after the source has been freed. */
 typedef struct {
     Target base;
@@ -30,6 +43,7 @@ typedef struct {
     unsigned port, connect_seconds;
     TlsOptions tls;
     UrlChoice compression, pipeline;
+    LinkFinding *link;
     bool is_password_stored; /* it is from an option file or a variable, not from the URL */
 } MysqldTarget;
 
@@ -52,15 +66,17 @@ typedef struct {
     char *settings;       /* the SET statement that comes before every query */
     Rows *facts_on_trial; /* about the server, until it has taken those settings once */
     bool is_mariadb;
-    bool is_look_alike;  /* another server that speaks the protocol, such as TiDB or Vitess */
-    bool needs_timeout;  /* the login has no time limit of its own */
-    double lock_seconds; /* how long the login would wait for a lock on a table */
-    bool is_direct;      /* no proxy that reads the protocol stands before the server */
+    bool is_look_alike;     /* another server that speaks the protocol, such as TiDB or Vitess */
+    double timeout_seconds; /* the login's own time limit; 0 for none, and negative if the server has no such
+                               thing */
+    double lock_seconds;    /* how long the login would wait for a lock on a table */
+    bool is_direct;         /* no proxy that reads the protocol stands before the server */
     bool is_compressed;
     bool is_set_up;        /* the server has taken the settings since the last reset */
     size_t reset_commands; /* how many at the end of the queue are those of a reset */
     bool guesses_badly;    /* a wrong guess (guess.h) has cost a session */
-    char *settled_counts;  /* the server's counts of schema changes, when it was last seen idle (catalog.c) */
+    uint64_t largest_result_bytes;
+    char *settled_counts; /* the server's counts of schema changes, when it was last seen idle (catalog.c) */
     CancelWatch *watch;
     /* Another thread reads these to stop a query, so they never change during work. */
     Dial dial;
@@ -121,15 +137,20 @@ bool mysqld_settle_for_less(MysqldConnection *connection, GError **error);
 
 /* execute.c */
 
-/* Queues a run whose rows come as text. Parameters stay bound values. */
-void mysqld_add_text_run(CommandQueue *commands, const Statement *statement);
+Cursor *mysqld_query(Connection *base, const Query *query, GError **error);
 
-/* Sets every user variable back to NULL, so that the statement can run again as if for the first time. */
-bool mysqld_clear_variables(MysqldConnection *connection, const Statement *statement, GError **error);
+/* Lets the server decide, within the query's own round trip, that the query is not to run as it is. */
+typedef struct {
+    const char *holds_back; /* SQL that is true then. The query must have no LIMIT. */
+    GStrv questions;        /* asked first */
+    GPtrArray *answers;     /* gets their Rows, up to the first that fails */
+    bool has_held_back;     /* there is then neither a cursor nor an error */
+} QueryGate;
+Cursor *mysqld_query_through(MysqldConnection *connection, const Query *query, QueryGate *gate,
+                             GError **error);
 
 /* cursor.c */
 
-Cursor *mysqld_query(Connection *base, const Query *query, GError **error);
 Fetch mysqld_fetch(Cursor *base, Batch *batch, GError **error);
 void mysqld_close(Cursor *base);
 

@@ -224,6 +224,11 @@ bool select_list_seems_stored_or_wide(const Statement *statement) {
     return true;
 }
 
+bool select_list_begins_with_aggregate(const Statement *statement) {
+    g_auto(SelectList) list = read_list(statement);
+    return list.items->len && is_call(g_array_index(list.items, SelectItem, 0), "count sum avg min max");
+}
+
 static bool has_outer_keyword(const Statement *statement, const char *words) {
     SqlLexer lexer = sql_lexer_start(statement->dialect, statement->text, statement->length);
     for (SqlToken token, previous = {0}; sql_lexer_next(&lexer, &token); previous = token)

@@ -15,6 +15,9 @@ char *select_list_operands(const Statement *statement);
 /* Only a guess: whether each item is a column, is proven small, or looks like no narrow integer. */
 bool select_list_seems_stored_or_wide(const Statement *statement);
 
+/* Only a guess: whether it is a query for a few totals. */
+bool select_list_begins_with_aggregate(const Statement *statement);
+
 /* Whether the outermost query has GROUP BY, DISTINCT or a window function. */
 bool select_list_is_grouped(const Statement *statement);
 

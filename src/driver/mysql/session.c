@@ -183,15 +183,18 @@ bool mysqld_settle_for_less(MysqldConnection *connection, GError **error) {
 }
 
 bool mysqld_learn_session(MysqldConnection *connection, char **identity, GError **error) {
+    gint64 asked_at = g_get_monotonic_time();
     g_autoptr(Rows) facts = ask_facts(connection, error);
     if (!facts)
         return false;
+    connection->base.round_trip_seconds = (double)(g_get_monotonic_time() - asked_at) / G_USEC_PER_SEC;
     connection->is_look_alike |= is_product(connection, facts, LOOK_ALIKES);
     connection->is_direct = is_direct(connection, facts);
     connection->base.dialect.modes = read_modes(rows_text(facts, 0, FACT_SQL_MODE) ?: "");
     if (g_ascii_strcasecmp(rows_text(facts, 0, FACT_DATABASE) ?: "", "mysql") == 0)
         connection->base.dialect.modes |= SQL_MODE_IN_OWN_DATABASE;
-    connection->needs_timeout = g_ascii_strtod(rows_text(facts, 0, FACT_TIMEOUT) ?: "1", NULL) == 0;
+    connection->timeout_seconds =
+        g_ascii_strtod(rows_text(facts, 0, FACT_TIMEOUT) ?: "-1", NULL) / (connection->is_mariadb ? 1 : 1000);
     connection->lock_seconds = g_ascii_strtod(rows_text(facts, 0, FACT_LOCK_SECONDS) ?: "0", NULL);
     if (!connection->is_look_alike || !is_product(connection, facts, GATEWAYS))
         *identity = g_strdup(rows_text(facts, 0, FACT_SERVER));

@@ -25,6 +25,7 @@ static void clear_target(void *data) {
                        target->database, target->collation, target->time_zone, target->tls_versions};
     for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
         g_free(strings[i]);
+    g_free(target->link);
     g_strfreev(target->base.secrets);
     tls_options_clear(&target->tls);
 }
@@ -110,6 +111,7 @@ Target *mysqld_configure(const Url *given, GError **error) {
         .collation = g_strdup(option_source_get(&(OptionSource){.url = url}, "collation")),
         .time_zone = g_strdup(option_source_get(&(OptionSource){.url = url}, "time_zone")),
         .tls_versions = g_strdup(option_source_get(&(OptionSource){.url = url}, "tls-version")),
+        .link = g_new0(LinkFinding, 1),
         .port = (unsigned)url->port,
     };
     if (read_options(url, target, error))

@@ -3,9 +3,10 @@
  * Where commands can be pipelined, the reset and the settings for the next piece go out behind the last
  * statement of this one. So they cost no round trip, and yet no statement is sent before the server has
  * confirmed that the session is read-only. */
+#include "driver/mysql/internals.h"
 #include "driver/mysql/mysqld.h"
 
-#define ALL_ROWS "sql_select_limit = 18446744073709551615"
+#define ALL_ROWS "sql_select_limit = " MYSQLD_NO_LIMIT
 
 static bool finish_reset(MysqldConnection *connection, GError **error) {
     if (!connection->reset_commands)
@@ -68,7 +69,7 @@ bool mysqld_set_up_for(MysqldConnection *connection, const Query *query, GError 
     /* The server's own time limit stops the query if rowtap cannot get through to end the session. */
     double seconds = cancel_seconds_left(query->cancel);
     unsigned limit = (unsigned)MIN(seconds + 2, G_MAXINT / 1000);
-    if (seconds > 0 && connection->needs_timeout)
+    if (seconds > 0 && connection->timeout_seconds == 0)
         g_string_append_printf(
             sql, connection->is_mariadb ? ", max_statement_time = %u" : ", max_execution_time = %u000",
             limit);
@@ -90,6 +91,7 @@ void mysqld_add_reset(MysqldConnection *connection) {
 }
 
 void mysqld_start_reset(MysqldConnection *connection) {
+    connection->base.is_broken |= internals_is_bloated(connection->client);
     if (!commands_skip(connection->commands, connection->reset_commands))
         return;
     if (connection->reset_commands) {
@@ -98,7 +100,7 @@ void mysqld_start_reset(MysqldConnection *connection) {
     }
     commands_close_statements(connection->commands, commands_pipelines(connection->commands));
     mysqld_add_reset(connection);
-    commands_post(connection->commands);
+    commands_post(connection->commands, NULL);
 }
 
 GPtrArray *mysqld_ask_all(MysqldConnection *connection, const char *const *statements, Cancel *cancel,

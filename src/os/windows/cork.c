@@ -3,5 +3,4 @@
 
 #include <glib.h>
 
-void os_cork(G_GNUC_UNUSED OsSocket socket, G_GNUC_UNUSED bool is_on) {
-}
+void os_cork(G_GNUC_UNUSED OsSocket socket, G_GNUC_UNUSED bool is_on) {}
