@@ -103,7 +103,11 @@ def load_scanners(module: ModuleType, job: Job) -> None:
 
 
 def duckdb(module: ModuleType, job: Job, _: Write) -> None:
-    """The job may have several URLs, or none. They become the databases db0, db1 and so on."""
+    """The job's URLs become the databases db0, db1 and so on. With none, it starts an instance, as rowtap does."""
+    if not job.url:
+        with module.connect() as session:
+            session.execute(f"COPY ({job.query}) TO '{job.output}'")
+        return
     for index, url in enumerate(job.url.split()):
         source = url.replace("sqlite://", "").replace("mariadb://", "mysql://")
         module.execute(f"ATTACH '{source}' AS db{index} (TYPE {SCANNERS[urlsplit(url).scheme]}, READ_ONLY); USE db0")
