@@ -27,6 +27,7 @@ typedef struct {
     Query query; /* with a token of our own, which also trips at the login's statement_timeout */
     uint64_t timeout_milliseconds;
     SplitProof proof;
+    Cancel *joining; /* also trips when the last range has ended */
     double join_seconds;
     const TypeTable *types; /* the planning connection's, which learns none while it reads ranges */
     GByteArray *binary_columns;
@@ -112,6 +113,7 @@ static Cursor *plan(PostgresConnection *connection, const Query *query, const Sc
                              .types = connection->types,
                              .join_seconds = JOIN_SECONDS + 2 * connection->base.round_trip_seconds};
     split->query.cancel = cancel_new(query->cancel);
+    split->joining = cancel_new(split->query.cancel);
     start_clock(split);
     if (split_proof_make(&split->proof, connection, &split->query, scan, candidate) &&
         describe(split, connection) && begin_ranges(split, connection, candidate->work_share)) {
@@ -155,12 +157,8 @@ Cursor *postgres_query_or_split(Connection *base, const Query *query, Split **pl
 bool postgres_split_join(Split *base, Connection *joining) {
     PostgresSplit *split = (PostgresSplit *)base;
     PostgresConnection *connection = (PostgresConnection *)joining;
-    double seconds = split->join_seconds;
-    g_autoptr(Cancel) patience = cancel_new(split->query.cancel);
-    cancel_after(patience, seconds, "No further reader could join.");
-    /* A connection that a pooler keeps waiting counts as dead, and is closed at once. It could not be
-     * cancelled. */
-    joining->seconds_to_answer = 0.9 * seconds;
+    g_autoptr(Cancel) patience = cancel_new(split->joining);
+    cancel_after(patience, split->join_seconds, "No further reader could join.");
     if (!split_session_begin(connection, page_ranges_tables(split->proof.ranges), split->timeout_milliseconds,
                              split->query.cancel))
         return false;
@@ -168,9 +166,15 @@ bool postgres_split_join(Split *base, Connection *joining) {
     sql_append_string(import, joining->dialect, split->proof.snapshot);
     message_add_command(&connection->wire.out, import->str);
     split_session_ready_for_ranges(connection);
-    g_autoptr(Rows) facts = postgres_ask(connection, "SELECT " PIN_SETTINGS, patience, NULL);
-    bool is_alike = facts && g_strcmp0(rows_text(facts, 0, 0), split->proof.settings) == 0;
-    if (!is_alike)
+    bool is_asked = postgres_add_question(connection, "SELECT " PIN_SETTINGS, NULL) &&
+                    exchange_dispatch(connection, patience, NULL);
+    g_autoptr(Rows) facts = is_asked ? postgres_take_answer(connection, NULL) : NULL;
+    bool is_alike = facts && exchange_finish(connection, &(Statement){.text = ""}, NULL) &&
+                    g_strcmp0(rows_text(facts, 0, 0), split->proof.settings) == 0;
+    /* A connection that a pooler keeps waiting could not be cancelled, so it is closed. */
+    joining->is_broken |= !is_alike && connection->unfinished && cancel_is_tripped(patience);
+    connection->wire.cancel = split->query.cancel;
+    if (!is_alike && !joining->is_broken)
         exchange_end_transaction(connection);
     return is_alike;
 }
@@ -187,14 +191,15 @@ bool postgres_split_request(Split *base, Connection *reader, size_t range, GErro
     return false;
 }
 
-/* Runs as each range ends. After the last, fails if an enum has changed since the snapshot. */
-static bool check_enums(Split *base, PostgresConnection *connection, GError **error) {
+/* After the last range, fails if an enum has changed since the snapshot. */
+static bool end_range(Split *base, PostgresConnection *connection, GError **error) {
     PostgresSplit *split = (PostgresSplit *)base;
+    if (atomic_fetch_add(&split->ended_ranges, 1) + 1 < base->range_count)
+        return true;
+    cancel_trip(split->joining, ERROR_CANCELLED, "No range is left for another reader.");
     bool have_changed;
-    return atomic_fetch_add(&split->ended_ranges, 1) + 1 < base->range_count ||
-           (split_proof_check_enums(&split->proof, connection, split->query.cancel, &have_changed, error) &&
-            (!have_changed ||
-             error_set(error, ERROR_QUERY, "An enum type of the table was changed " CHANGED)));
+    return split_proof_check_enums(&split->proof, connection, split->query.cancel, &have_changed, error) &&
+           (!have_changed || error_set(error, ERROR_QUERY, "An enum type of the table was changed " CHANGED));
 }
 
 /* The first range's text was accepted. If the server now finds fault with its names (class 42), or with the
@@ -213,7 +218,7 @@ Cursor *postgres_split_query(Split *base, Connection *reader, size_t range, GErr
         PostgresCursor *cursor =
             postgres_make_cursor(connection, split->types, columns, &(Statement){.text = ""});
         cursor->split = base;
-        cursor->check_split = check_enums;
+        cursor->check_split = end_range;
         return &cursor->base;
     }
     if (columns || (!reader->is_broken && blames_the_catalog(connection->failure))) {
@@ -235,6 +240,7 @@ void postgres_split_leave(G_GNUC_UNUSED Split *split, Connection *base) {
 
 void postgres_split_free(Split *base) {
     PostgresSplit *split = (PostgresSplit *)base;
+    cancel_unref(split->joining);
     cancel_unref(split->query.cancel);
     schema_free(base->schema);
     split_proof_clear(&split->proof);
