@@ -49,7 +49,7 @@ async function watchReaders(port) {
       if (client.role === 'joining') watch.tried();
       else await Promise.race([watch.hasTried, sleep(chunk[4] === COM_STMT_EXECUTE ? 5000 : 200, 0, { ref: false })]);
     }
-    upstream.write(chunk);
+    upstream.write((client.role === 'joining' && watch.hooks.editJoin?.(chunk)) || chunk);
   }
   const proxy = net.createServer({ noDelay: true }, (client) => {
     const upstream = net.connect({ port, host: '127.0.0.1', noDelay: true }).unref();
@@ -80,7 +80,8 @@ async function setUp(t, engine, args) {
   const watch = await watchReaders(server.port);
   const url = changeUrl(server.url, { username: 'looker', password: 'looker-s3cret' }, { compress: false });
   const single = await startRaw(t, { source: url, args: ['--max-readers=1'] });
-  const several = await startRaw(t, { source: changeUrl(url, { port: watch.port }), args: ['--max-readers=2'] });
+  const watchedUrl = changeUrl(url, { port: watch.port });
+  const several = await startRaw(t, { source: watchedUrl, args: ['--max-readers=2'] });
 
   async function exportWith(query, { extension = 'csv', ...hooks } = {}) {
     watch.start(hooks);
@@ -111,7 +112,7 @@ async function setUp(t, engine, args) {
     return connection.on('error', () => {});
   }
   const running = async (pattern) => pattern.test((await engine.running(server)).join());
-  return { admin, fill, exportWith, exportUntil, assertSameFile, assertSplit, connect, running };
+  return { watch, watchedUrl, admin, fill, exportWith, exportUntil, assertSameFile, assertSplit, connect, running };
 }
 
 const MOVE = 'UPDATE big SET balance = balance + IF(id = 1, 1, -1) WHERE id IN (1, 1999) AND line = 0';
@@ -171,7 +172,7 @@ for (const engine of await selectEngines('mariadb', 'mysql')) {
 
   test(engine.name, async (t) => {
     const bench = await setUp(t, engine, []);
-    const { admin, fill, exportWith, exportUntil, assertSameFile, assertSplit, connect, running } = bench;
+    const { watch, watchedUrl, admin, fill, exportWith, exportUntil, assertSameFile, assertSplit, connect, running } = bench;
 
     await t.test('plain scans are split', async () => {
       await assertSplit('SELECT * FROM big', { extension: 'parquet' });
@@ -240,6 +241,25 @@ for (const engine of await selectEngines('mariadb', 'mysql')) {
         assert.deepEqual([readers, snapshots], [0, 1]);
         await assertSameFile(`SELECT * FROM ${table}`, path);
       }
+    });
+
+    await t.test("the login's time limit holds for the whole export", async (t) => {
+      const limit = engine.name === 'mariadb' ? 'max_statement_time = 1' : 'max_execution_time = 1000';
+      await admin(`SET GLOBAL ${limit}`);
+      const limited = await startRaw(t, { source: watchedUrl, args: ['--max-readers=2'] });
+      await waitFor('a split export', async () => {
+        watch.start({ beforeJoin: () => sleep(1200) });
+        const { content } = await limited.call('run_sql', { query: 'SELECT * FROM big', output_path: 'late.csv' });
+        return /longer than the login's max_\w+ of 1 s/.test(content[0].text);
+      });
+      await admin(`SET GLOBAL ${limit.replace(/\d+/, 0)}`);
+    });
+
+    await t.test("a reader that cannot see the first one's session may be on another server, and does not join", async () => {
+      const hideFirst = (chunk) => Buffer.from(chunk.toString('latin1').replace(/(?<=WHERE id = )\d+/, (id) => '0'.repeat(id.length)), 'latin1');
+      const { path, readers } = await exportUntil(({ snapshots }) => snapshots === 2, 'SELECT * FROM big', { editJoin: hideFirst });
+      assert.equal(readers, 1);
+      await assertSameFile('SELECT * FROM big', path);
     });
 
     await t.test('a flush holds up no reader', async () => {

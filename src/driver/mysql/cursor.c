@@ -161,8 +161,7 @@ static inline bool take_row(MysqldCursor *cursor, Batch *batch, const uint8_t *r
             narrow_mend_row(cursor->record, cursor->narrow, batch, error));
 }
 
-Fetch mysqld_fetch(Cursor *base, Batch *batch, GError **error) {
-    MysqldCursor *cursor = (MysqldCursor *)base;
+static Fetch fill_batch(MysqldCursor *cursor, Batch *batch, GError **error) {
     while (cursor->has_rows_to_come && !batch_is_full(batch)) {
         const uint8_t *row;
         size_t length;
@@ -177,6 +176,20 @@ Fetch mysqld_fetch(Cursor *base, Batch *batch, GError **error) {
     /* The row limit is reached, but the warnings come only after the last row. */
     discard_run(cursor, GRACE_SECONDS);
     return cursor->connection->base.is_broken || check_warnings(cursor, error) ? FETCH_MORE : FETCH_FAILED;
+}
+
+/* A range has a token of its own, whose reason the caller would not know. */
+static bool check_range_token(const MysqldCursor *cursor, GError **error) {
+    if (!cursor->is_range || !cancel_is_tripped(cursor->cancel))
+        return true;
+    g_clear_error(error);
+    return cancel_check(cursor->cancel, error);
+}
+
+Fetch mysqld_fetch(Cursor *base, Batch *batch, GError **error) {
+    MysqldCursor *cursor = (MysqldCursor *)base;
+    Fetch fetch = fill_batch(cursor, batch, error);
+    return check_range_token(cursor, error) ? fetch : FETCH_FAILED;
 }
 
 void mysqld_close(Cursor *base) {
@@ -199,6 +212,7 @@ void mysqld_close(Cursor *base) {
 Cursor *mysqld_cursor_fail(MysqldCursor *cursor, GError *failure, GError **error) {
     if (failure)
         give_up(cursor->connection, failure, error);
+    check_range_token(cursor, error);
     mysqld_close(&cursor->base);
     return NULL;
 }

@@ -107,9 +107,6 @@ bool mysqld_replace_session(MysqldConnection *connection, bool compresses, Cance
  * assignments. This returns only when the server has confirmed the settings, which make the session
  * read-only. The limits may still be in the queue. */
 bool mysqld_set_up(MysqldConnection *connection, guint64 row_limit, const char *more, GError **error);
-/* The same, but it leaves the queue empty. */
-bool mysqld_set_up_as_usual(MysqldConnection *connection, guint64 row_limit, const char *more,
-                            GError **error);
 /* The same, with the limits that suit the query and its deadline. */
 bool mysqld_set_up_for(MysqldConnection *connection, const Query *query, GError **error);
 

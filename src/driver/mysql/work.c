@@ -59,11 +59,6 @@ bool mysqld_set_up(MysqldConnection *connection, guint64 row_limit, const char *
     return false;
 }
 
-bool mysqld_set_up_as_usual(MysqldConnection *connection, guint64 row_limit, const char *more,
-                            GError **error) {
-    return mysqld_set_up(connection, row_limit, more, error) && commands_finish(connection->commands, error);
-}
-
 bool mysqld_set_up_for(MysqldConnection *connection, const Query *query, GError **error) {
     g_autoptr(GString) sql = g_string_new(NULL);
     /* The server's own time limit stops the query if rowtap cannot get through to end the session. */

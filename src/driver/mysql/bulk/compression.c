@@ -67,7 +67,8 @@ static LinkWidth measure_width(MysqldConnection *connection, Cancel *cancel) {
     if (connection->is_set_up && connection->base.round_trip_seconds >= FAR_SECONDS)
         return LINK_NARROW;
     mysqld_begin_work(connection, cancel);
-    LinkWidth width = mysqld_set_up_as_usual(connection, 0, "", NULL) ? LINK_NARROW : LINK_UNKNOWN;
+    bool is_ready = mysqld_set_up(connection, 0, "", NULL) && commands_finish(connection->commands, NULL);
+    LinkWidth width = is_ready ? LINK_NARROW : LINK_UNKNOWN;
     double trip = connection->base.round_trip_seconds;
     for (int i = 0; i < SAMPLES && width == LINK_NARROW && trip < FAR_SECONDS; i++) {
         double seconds = time_sample(connection);

@@ -10,7 +10,7 @@
 #include "driver/mysql/bulk/snapshot.h"
 #include "driver/mysql/cursor.h"
 
-#define PLANNING_TRIPS 2
+#define LOST_TRIPS 8 /* two to plan, and the rest while the windows of later readers open */
 #define RANGE_SECONDS 0.012     /* that the server takes for a range */
 #define COMPRESSING_FACTOR 6    /* by which it is slower if it compresses */
 #define PARTIAL_WORK_SHARE 0.25 /* of that time, if it sends few of the rows or columns */
@@ -43,7 +43,7 @@ static bool may_ask_ahead(const MysqldConnection *connection) {
 }
 
 static uint64_t least_bytes(const MysqldConnection *connection) {
-    return MAX(split_rule_least_bytes(&connection->base, PLANNING_TRIPS) / slowness(connection),
+    return MAX(split_rule_least_bytes(&connection->base, LOST_TRIPS) / slowness(connection),
                split_rule_least_bytes(&connection->base, 0));
 }
 
