@@ -172,7 +172,8 @@ for (const engine of await selectEngines('mariadb', 'mysql')) {
 
   test(engine.name, async (t) => {
     const bench = await setUp(t, engine, []);
-    const { watch, watchedUrl, admin, fill, exportWith, exportUntil, assertSameFile, assertSplit, connect, running } = bench;
+    const { watch, watchedUrl, admin, fill, exportWith, exportUntil, assertSameFile, assertSplit, connect, running } =
+      bench;
 
     await t.test('plain scans are split', async () => {
       await assertSplit('SELECT * FROM big', { extension: 'parquet' });
@@ -255,12 +256,21 @@ for (const engine of await selectEngines('mariadb', 'mysql')) {
       await admin(`SET GLOBAL ${limit.replace(/\d+/, 0)}`);
     });
 
-    await t.test("a reader that cannot see the first one's session may be on another server, and does not join", async () => {
-      const hideFirst = (chunk) => Buffer.from(chunk.toString('latin1').replace(/(?<=WHERE id = )\d+/, (id) => '0'.repeat(id.length)), 'latin1');
-      const { path, readers } = await exportUntil(({ snapshots }) => snapshots === 2, 'SELECT * FROM big', { editJoin: hideFirst });
-      assert.equal(readers, 1);
-      await assertSameFile('SELECT * FROM big', path);
-    });
+    await t.test(
+      "a reader that cannot see the first one's session may be on another server, and does not join",
+      async () => {
+        const hideFirst = (chunk) =>
+          Buffer.from(
+            chunk.toString('latin1').replace(/(?<=WHERE id = )\d+/, (id) => '0'.repeat(id.length)),
+            'latin1',
+          );
+        const { path, readers } = await exportUntil(({ snapshots }) => snapshots === 2, 'SELECT * FROM big', {
+          editJoin: hideFirst,
+        });
+        assert.equal(readers, 1);
+        await assertSameFile('SELECT * FROM big', path);
+      },
+    );
 
     await t.test('a flush holds up no reader', async () => {
       await assertSplit('SELECT * FROM big', { beforeJoin: () => admin('FLUSH LOCAL TABLES') });

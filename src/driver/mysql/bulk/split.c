@@ -10,7 +10,7 @@
 #include "driver/mysql/bulk/snapshot.h"
 #include "driver/mysql/cursor.h"
 
-#define LOST_TRIPS 8 /* two to plan, and the rest while the windows of later readers open */
+#define LOST_TRIPS 8            /* two to plan, and the rest while the windows of later readers open */
 #define RANGE_SECONDS 0.012     /* that the server takes for a range */
 #define COMPRESSING_FACTOR 6    /* by which it is slower if it compresses */
 #define PARTIAL_WORK_SHARE 0.25 /* of that time, if it sends few of the rows or columns */
