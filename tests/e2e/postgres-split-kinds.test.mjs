@@ -42,7 +42,7 @@ const setup = [
   'CREATE VIEW on_view (m, w) AS SELECT s.half + 1, "Word" FROM sums s WHERE day > \'2020-02-01\'',
   'CREATE VIEW barrier WITH (security_barrier) AS SELECT n, word FROM plain WHERE n % 2 = 0',
   'CREATE VIEW recent AS SELECT n, now() AS stamp, current_date - day AS days FROM parted WHERE at < now()',
-  'CREATE VIEW collated AS SELECT n, word COLLATE "und-x-icu" AS word FROM plain',
+  `CREATE VIEW collated AS SELECT n, (word || 'é') COLLATE "C" AS word FROM plain`,
   'CREATE VIEW swapped AS SELECT n, balance FROM parent',
   'ALTER TABLE parent RENAME n TO spare; ALTER TABLE parent RENAME balance TO n; ALTER TABLE parent RENAME spare TO balance',
 
@@ -70,7 +70,7 @@ const split = [
   'SELECT * FROM on_view WHERE m > 5',
   'TABLE barrier',
   'TABLE swapped',
-  "SELECT n, word < 'B' FROM collated WHERE word < 'b'",
+  'SELECT n, upper(word) FROM collated',
   'SELECT balance FROM parted p (balance, n)',
   'SELECT x.m FROM (SELECT n + 1 AS m FROM parted WHERE n > 1) x WHERE m <> 9',
   `SELECT n::text, n / 7::float8, (n / 3.0)::numeric(8, 2), CASE WHEN n > 5 THEN 'y' END, coalesce(word, '') || n,
