@@ -80,7 +80,8 @@ static json_t *initialize(Request *request, Fault *fault) {
     json_t *capabilities = json_object_get(request->params, "capabilities");
     json_t *roots = json_object_get(capabilities, "roots");
     session_initialize(request->channel->session, request->revision,
-                       hosts_find(json_object_get(request->params, "clientInfo")), json_is_object(roots), apps_are_shown(capabilities));
+                       hosts_find(json_object_get(request->params, "clientInfo")), json_is_object(roots),
+                       apps_are_shown(capabilities));
 
     json_t *result = describe_server(request);
     json_object_set_new(result, "protocolVersion", json_string(revision_name(request->revision)));
@@ -258,7 +259,8 @@ static bool call_tool(Request *request, Buffer *reply, Fault *fault) {
     if (!name || (arguments && !json_is_object(arguments) && !json_is_null(arguments)))
         return fault_set(fault, RPC_INVALID_PARAMS, "tools/call takes a name, and arguments as an object.");
 
-    bool needs_roots = request->revision != REVISION_MODERN && service_tool_uses_files(request->service, request->channel->caller, name);
+    bool needs_roots = request->revision != REVISION_MODERN &&
+                       service_tool_uses_files(request->service, request->channel->caller, name);
     g_auto(GStrv) roots = needs_roots ? session_roots(request->channel->session) : NULL;
     Caller caller = *request->channel->caller;
     caller.roots = (const char *const *)roots;

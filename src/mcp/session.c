@@ -39,7 +39,8 @@ void session_unref(Session *session) {
     g_free(session);
 }
 
-void session_initialize(Session *session, Revision revision, const HostTraits *host, bool offers_roots, bool shows_apps) {
+void session_initialize(Session *session, Revision revision, const HostTraits *host, bool offers_roots,
+                        bool shows_apps) {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     session->revision = revision;
     session->host = host;

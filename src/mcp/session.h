@@ -24,10 +24,11 @@ Session *session_ref(Session *session);
 void session_unref(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_unref)
 
-void session_initialize(Session *session, Revision revision, const HostTraits *host, bool offers_roots, bool shows_apps);
+void session_initialize(Session *session, Revision revision, const HostTraits *host, bool offers_roots,
+                        bool shows_apps);
 Revision session_revision(Session *session);      /* REVISION_NONE before `initialize` */
 const HostTraits *session_host(Session *session); /* NULL unless it is a known one */
-bool session_shows_apps(Session *session); /* as MCP Apps has them */
+bool session_shows_apps(Session *session);        /* as MCP Apps has them */
 
 void session_add_pending(Session *session, PendingRequest *pending);
 void session_remove_pending(Session *session, PendingRequest *pending);

@@ -29,8 +29,8 @@ GPtrArray *service_review_rules(Service *service, const Access *access) {
     return service_privacy_review(service->privacy, access);
 }
 
-bool service_call_for_person(Service *service, Call call, const char *name, json_t *arguments, ToolResult *result,
-                             GError **error) {
+bool service_call_for_person(Service *service, Call call, const char *name, json_t *arguments,
+                             ToolResult *result, GError **error) {
     call.caller = &CALLER_PERSON;
     if (!service_call_tool(service, &call, name, arguments, result))
         return error_set(error, ERROR_REFUSED, "These settings allow only saved queries.");

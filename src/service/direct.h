@@ -1,12 +1,13 @@
-/* The command line uses these to call a tool, or to read a source directly where no tool fits. Safe from any thread. */
+/* The command line uses these to call a tool, or to read a source directly where no tool fits. Safe from any
+ * thread. */
 #pragma once
 
 #include "service/service.h"
 #include "source/result_stream.h"
 
 /* As service_call_tool, with CALLER_PERSON as the caller and a tool's failure as the error. */
-bool service_call_for_person(Service *service, Call call, const char *name, json_t *arguments, ToolResult *result,
-                             GError **error);
+bool service_call_for_person(Service *service, Call call, const char *name, json_t *arguments,
+                             ToolResult *result, GError **error);
 
 /* A source by its name in the settings, or the first for NULL. The service owns it. */
 Source *service_source(Service *service, const char *name, GError **error);

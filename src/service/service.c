@@ -186,8 +186,8 @@ static json_t *describe_tool(Service *service, const Caller *caller, const Tool 
     return json_pack("{ss ss* ss so so* s{sb sb sb sb} so*}", "name", tool->name, "title", tool->title,
                      "description", description, "inputSchema", input, "outputSchema",
                      tool->result ? properties_schema(tool->result) : NULL, "annotations", "readOnlyHint",
-                     !tool->changes_files, "destructiveHint", tool->takes_paths,
-                     "idempotentHint", true, "openWorldHint", false, "_meta", meta);
+                     !tool->changes_files, "destructiveHint", tool->takes_paths, "idempotentHint", true,
+                     "openWorldHint", false, "_meta", meta);
 }
 
 json_t *service_list_tools(Service *service, const Caller *caller) {

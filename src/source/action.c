@@ -35,9 +35,8 @@ static bool start_on_lease(Source *source, Cancel *cancel, const SourceAction *a
         lease->connection->is_broken |= is_lost || has_old_password;
         /* A new connection over HTTP first meets its tunnel here. */
         bool is_stale =
-            is_lost &&
-            (lease->is_reused ||
-             (tries < MOST_TRIES && dialer_is_losing(source->dialer, lease->connection, cancel)));
+            is_lost && (lease->is_reused ||
+                        (tries < MOST_TRIES && dialer_is_losing(source->dialer, lease->connection, cancel)));
         if (!(has_old_password || is_stale) || cancel_is_tripped(cancel))
             return false;
         g_clear_error(error);

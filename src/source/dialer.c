@@ -167,7 +167,7 @@ static bool set_up(Dialer *dialer, GError **error) {
 }
 
 Dialer *dialer_new(const SourceSetting *setting, const Driver *driver, const Target *target,
-                         Redactor *redactor, GError **error) {
+                   Redactor *redactor, GError **error) {
     Dialer *dialer = g_new(Dialer, 1);
     *dialer = (Dialer){.setting = setting, .driver = driver, .target = target, .redactor = redactor};
     g_mutex_init(&dialer->lock);

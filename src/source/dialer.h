@@ -11,7 +11,7 @@ typedef struct Dialer Dialer;
 /* Checks that the settings suit the target, and runs nothing. The arguments must outlive the dialer. It tells
  * the redactor of each password. */
 Dialer *dialer_new(const SourceSetting *setting, const Driver *driver, const Target *target,
-                         Redactor *redactor, GError **error);
+                   Redactor *redactor, GError **error);
 void dialer_free(Dialer *dialer); /* accepts NULL */
 
 /* Connects, and tries once more if the password has expired or the tunnel has just dropped. */

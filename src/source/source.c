@@ -51,7 +51,8 @@ Source *source_new(const SourceSetting *setting, ConnectionBudget budget, GError
     }
     for (GStrv secret = source->target->secrets; secret && *secret; secret++)
         redactor_add(source->redactor, *secret);
-    source->pool = connection_pool_new(source->driver, source->target, budget, open_connection, source->dialer);
+    source->pool =
+        connection_pool_new(source->driver, source->target, budget, open_connection, source->dialer);
     return g_steal_pointer(&source);
 }
 

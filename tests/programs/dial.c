@@ -1,6 +1,6 @@
-/* dial URL SQL BASTION PASSWORD...: runs the SQL once for each password, each time on a new source that has the
- * bastion as its `ssh`, and a `password_command` that prints the password. "-" leaves either out. Prints "ok",
- * or the engine's code and the message, for each. */
+/* dial URL SQL BASTION PASSWORD...: runs the SQL once for each password, each time on a new source that has
+ * the bastion as its `ssh`, and a `password_command` that prints the password. "-" leaves either out. Prints
+ * "ok", or the engine's code and the message, for each. */
 #include "source/result_stream.h"
 
 #include <stdio.h>

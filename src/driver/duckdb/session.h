@@ -42,7 +42,8 @@ bool duck_run(DuckSession *session, const char *sql, GError **error);
 void duck_append_path(DuckSession *session, GString *sql, const char *path);
 
 /* DuckDB needs memory for each column that it reads, which it cannot spill. The first of these is for one
- * statement of rowtap's own. The second is for a view, and adds to the earlier ones. Both come before the lock. */
+ * statement of rowtap's own. The second is for a view, and adds to the earlier ones. Both come before the
+ * lock. */
 bool duck_make_room(DuckSession *session, size_t columns, GError **error);
 bool duck_make_room_for_view(DuckSession *session, size_t columns, GError **error);
 

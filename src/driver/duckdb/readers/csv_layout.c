@@ -116,8 +116,9 @@ static bool try_delimiter(const CsvSample *sample, CsvCandidate *candidate, GErr
     layout->width = most_fields(sample, csv_layout_delimiter(layout));
     if (layout->width == 1)
         return true;
-    g_autoptr(Rows) records =
-        duck_make_room(sample->reading->session, layout->width, error) ? read_records(sample, layout, error) : NULL;
+    g_autoptr(Rows) records = duck_make_room(sample->reading->session, layout->width, error)
+                                  ? read_records(sample, layout, error)
+                                  : NULL;
     if (!records)
         return false;
     size_t widths[SAMPLE_ROWS] = {0}, count = rows_count(records);
