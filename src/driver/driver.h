@@ -72,6 +72,7 @@ typedef struct {
     const Statement *statement;
     /* No more rows than this will be fetched; 0 is no limit. Only a hint: the SQL is never changed. */
     uint64_t row_limit;
+    bool is_export;          /* then it may be worth round trips to prepare for a large result */
     Cancel *cancel;          /* outlives the cursor; cancel_seconds_left suits a server-side timeout */
     Receipt *receipt;        /* outlives the cursor */
     FileScope *files;        /* likewise */

@@ -167,6 +167,7 @@ static ResultStream *open_stream(Source *source, const SqlText *sql, uint64_t ro
                              .sql = sql,
                              .access = access,
                              .query = {.row_limit = row_limit,
+                                       .is_export = purpose == PURPOSE_EXPORT,
                                        .cancel = access->cancel,
                                        .receipt = access->receipt,
                                        .files = access->files,

@@ -124,7 +124,7 @@ static bool estimate_bytes(MysqldConnection *connection, const Query *query, uin
 }
 
 bool compression_fit_to_query(MysqldConnection *connection, const Query *query, GError **error) {
-    if (query->row_limit || !may_change(connection))
+    if (!query->is_export || !may_change(connection))
         return true;
     uint64_t bytes = 0;
     if (guess_is_bulk(query->statement)) {
