@@ -60,6 +60,17 @@ async function sameRows(t, server) {
   assert.deepEqual((await rowtap.select('SELECT 1 SETTINGS enable_http_compression = 0')).rows, [[1]]);
 }
 
+// These never end, and compress so well that the server's buffer would not fill in time.
+async function firstRows(t, server) {
+  for (const user of USERS) {
+    const rowtap = await start(t, server, user, server.port, { compress: 'true' });
+    for (const column of ["repeat('x', 30)", "CAST(repeat('x', 30) AS Dynamic)"]) {
+      const endless = `SELECT ${column} FROM system.numbers WHERE number < 200000 OR sleep(0.01)`;
+      assert.equal((await rowtap.select(endless, { max_rows: 3 })).rows.length, 3);
+    }
+  }
+}
+
 async function failures(t, server) {
   for (const user of ['admin', 'old_ro1']) {
     const link = await tcpProxy(server.port);
@@ -94,6 +105,7 @@ const CHECKS = {
   'the first export over a narrow or long link is compressed for every login, unless that is turned off': slowLinks,
   'a fast link is not': fastLinks,
   'compress=true gives the same rows': sameRows,
+  'the first rows of a slow query are not held back': firstRows,
   'early errors, late errors and cut connections are noticed': failures,
   'frames that are not sent, cut or spoilt': framesThroughProxies,
 };

@@ -138,7 +138,10 @@ static bool should_ask_for_utc(Submission *submission, const Draft *draft) {
            any_has_local_time(submission->layout.schema->fields, submission->layout.schema->count);
 }
 
-static bool start_as_text(Submission *submission, Draft *draft, GError **error) {
+static bool start_as_text(ClickhouseCursor *cursor, Draft *draft, GError **error) {
+    Submission *submission = &cursor->submission;
+    if (cursor->row_limit)
+        submission->compression = COMPRESSED_NOT; /* see compression_flushes_blocks */
     const Profile *profile = submission->connection->profile;
     if (!profile_check_text_format(profile, error))
         return false;
@@ -154,7 +157,7 @@ static bool start_as_text(Submission *submission, Draft *draft, GError **error) 
 static bool start(ClickhouseCursor *cursor, Draft *draft, GError **error) {
     Submission *submission = &cursor->submission;
     if (!draft->binding.statement.is_query || draft->clauses.totals != TOTALS_NONE)
-        return start_as_text(submission, draft, error);
+        return start_as_text(cursor, draft, error);
     g_autoptr(GString) sql = in_format(draft, "Native");
     NativeStart outcome = submission_start_native(submission, draft->url->str, sql,
                                                   cursor->row_limit ? INLINE_BLOCK_FILE_BYTES : 0, error);
@@ -162,10 +165,11 @@ static bool start(ClickhouseCursor *cursor, Draft *draft, GError **error) {
         return outcome == NATIVE_READY;
     /* A Native answer with no rows does not name its columns either. */
     return (outcome == NATIVE_EMPTY && describe(submission, draft, NULL)) ||
-           start_as_text(submission, draft, error);
+           start_as_text(cursor, draft, error);
 }
 
-static bool run(ClickhouseCursor *cursor, Draft *draft, const Statement *statement, GError **error) {
+static bool run(ClickhouseCursor *cursor, Draft *draft, const Query *query, GError **error) {
+    const Statement *statement = query->statement;
     Submission *submission = &cursor->submission;
     ClickhouseConnection *connection = submission->connection;
     if (!draft_write(draft, submission, statement, NULL, error))
@@ -175,7 +179,7 @@ static bool run(ClickhouseCursor *cursor, Draft *draft, const Statement *stateme
            clickhouse_protect_queues(connection, statement, submission->cancel, error) &&
            choose_list_forms(submission, draft, statement, error) &&
            clickhouse_find_totals(connection, statement, &draft->clauses.totals, submission->cancel, error) &&
-           clickhouse_choose_compression(submission, cursor->row_limit, error) && start(cursor, draft, error);
+           clickhouse_choose_compression(submission, query, error) && start(cursor, draft, error);
 }
 
 Cursor *clickhouse_query(Connection *base, const Query *query, GError **error) {
@@ -188,7 +192,7 @@ Cursor *clickhouse_query(Connection *base, const Query *query, GError **error) {
     submission->layout = (ResultColumns){.find_zone = find_zone, .data = cursor};
     g_auto(Draft) draft = {0};
     submission->binding = &draft.binding;
-    bool is_started = run(cursor, &draft, query->statement, error);
+    bool is_started = run(cursor, &draft, query, error);
     submission->binding = NULL;
     if (!is_started) {
         connection->plain_until = 0; /* a table that is missing now may soon be created as a view */

@@ -26,14 +26,11 @@ static bool try_frames(ClickhouseConnection *connection, Cancel *cancel, GError 
     return true;
 }
 
-bool clickhouse_choose_compression(Submission *submission, uint64_t row_limit, GError **error) {
+bool clickhouse_choose_compression(Submission *submission, const Query *query, GError **error) {
     ClickhouseConnection *connection = submission->connection;
-    /* An older server may hold rows back until it has a mebibyte of compressed bytes, and so keep a caller
-     * waiting who wants only the first few. */
-    if (row_limit && connection->target->compress != COMPRESS_ALWAYS &&
-        !compression_is_usual(connection->profile))
+    if (query->row_limit && !compression_flushes_blocks(connection->profile))
         return true;
-    if ((!row_limit && !measure_link(connection, submission->cancel, error)) ||
+    if ((query->is_export && !measure_link(connection, submission->cancel, error)) ||
         (clickhouse_wants_compression(connection) && connection->frames == FRAMES_UNTRIED &&
          compression_find_best(connection->profile) == COMPRESSED_IN_FRAMES &&
          !try_frames(connection, submission->cancel, error)))

@@ -5,5 +5,5 @@
 #include "driver/clickhouse/connection.h"
 
 /* Sets `compression` in the submission. It may first ask the server up to two questions, each at most once
- * for a connection. `row_limit` is as in Query. */
-bool clickhouse_choose_compression(Submission *submission, uint64_t row_limit, GError **error);
+ * for a connection. */
+bool clickhouse_choose_compression(Submission *submission, const Query *query, GError **error);

@@ -7,13 +7,17 @@
 #define LEVEL "http_zlib_compression_level" /* it serves zstd too */
 #define DEFAULT_LEVEL "3"
 #define QUICK_LEVEL "1" /* the default takes nearly twice as long to save a few more percent */
+#define FLUSHING_RELEASE 2510
 
 WireCompression compression_find_best(const Profile *profile) {
     return profile_can_have(profile, ENABLE, "1") ? COMPRESSED_BY_HTTP : COMPRESSED_IN_FRAMES;
 }
 
-bool compression_is_usual(const Profile *profile) {
-    return g_str_equal(profile_value(profile, ENABLE), "1");
+bool compression_flushes_blocks(const Profile *profile) {
+    char *rest = NULL;
+    guint64 year = g_ascii_strtoull(profile_value(profile, FACT_VERSION), &rest, 10);
+    guint64 month = *rest == '.' ? g_ascii_strtoull(rest + 1, NULL, 10) : 0;
+    return year * 100 + month >= FLUSHING_RELEASE && compression_find_best(profile) == COMPRESSED_BY_HTTP;
 }
 
 /* A value that the statement has put there stays. */

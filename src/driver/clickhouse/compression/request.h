@@ -13,8 +13,9 @@ typedef enum {
 /* The best that the login has. */
 WireCompression compression_find_best(const Profile *profile);
 
-/* Whether the server compresses for any client that accepts it. */
-bool compression_is_usual(const Profile *profile);
+/* Whether each compressed block of the Native format is sent at once. Any other compressed answer is held
+ * back until it has a mebibyte, which keeps a caller waiting who wants only the first rows. */
+bool compression_flushes_blocks(const Profile *profile);
 
 /* Adds what asks for it. `profile` is NULL while it is not known. */
 void compression_ask_in_url(WireCompression compression, const Profile *profile, GString *url);
