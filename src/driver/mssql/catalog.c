@@ -77,6 +77,7 @@ static const char version_sql[] =
     "CHECKSUM_AGG(BINARY_CHECKSUM(o.name, o.modify_date)), ' ', "
     DIGEST("class, ' ', major_id, ' ', minor_id, ' ', grantee_principal_id, ' ', grantor_principal_id, "
            "type, state", "database_permissions") ", ' ', "
+    DIGEST("object_id, ' ', index_id, ' ', is_unique, is_disabled", "indexes") ", ' ', "
     DIGEST("role_principal_id, ' ', member_principal_id", "database_role_members") "), "
     "SCHEMA_NAME(o.schema_id) FROM sys.objects o <<WHERE o.schema_id = SCHEMA_ID(:database)>> "
     "GROUP BY o.schema_id";
