@@ -68,7 +68,9 @@ typedef enum {
     COLUMNS_IS_DENIED,
     COLUMNS_IS_UNIQUE,   /* by itself */
     COLUMNS_ENUM_LABELS, /* as SQL strings, unless the type spells them; read with rows_enum_labels */
-    COLUMNS_IS_MASKED,   /* set by catalog/visibility.h, never by a driver */
+    /* It may equate plain ASCII texts that differ by more than letter case and closing blanks. */
+    COLUMNS_HAS_ODD_COLLATION,
+    COLUMNS_IS_MASKED, /* set by catalog/visibility.h, never by a driver */
 } ColumnsColumn;
 
 typedef enum {

@@ -99,11 +99,13 @@ static void append_tail(const Reply *reply, Buffer *out, size_t count, Cut cut) 
 }
 
 static ProfiledColumn plan_column(Dialect dialect, const Rows *columns, size_t row) {
-    /* An enum is counted as its labels would be. */
     ProfiledColumn column = profile_plan_column(dialect, rows_text(columns, row, COLUMNS_NAME),
                                                 rows_text(columns, row, COLUMNS_TYPE));
+    /* An enum is counted as its labels would be. */
     if (rows_text(columns, row, COLUMNS_ENUM_LABELS) && profile_plan_column(dialect, NULL, "text").fetching)
         column.fetching = FETCHING_WHOLE;
+    if (rows_flag(columns, row, COLUMNS_HAS_ODD_COLLATION) && column.fetching != FETCHING_TYPE)
+        column.fetching = FETCHING_NONE;
     if (secret_names_match(column.name))
         return (ProfiledColumn){.name = column.name, .depth = PROFILE_UNORDERED, .is_unreadable = true};
     return column;

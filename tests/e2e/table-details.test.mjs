@@ -138,6 +138,7 @@ const TRICKY = {
   postgres: [
     ['text COLLATE "en-x-icu"', "'b'", "'B'", "'a'", "'a'"],
     ['text', `'${LONG}a'`, `'${LONG}b'`, "'é'", "'é'"],
+    ['text COLLATE by_number', "'01'", "'1'", "'10'", "'9'"],
     ['numeric', '1.0', '1.00', '10', '9'],
     ['numeric(5, 2)', "'NaN'", '-1', '-10', '-1'],
     ['float8', "'NaN'", '0', "'-0'", '-1'],
@@ -155,6 +156,7 @@ const TRICKY = {
     ['text', "'e'", "'é'", "'f '", "'f'"],
     ['varchar(9)', "'b'", "'b '", "'a'", "'c'"],
     ['varchar(9) COLLATE utf8mb4_bin', "'b'", "'b '", "'B'", "'a'"],
+    ['varchar(9) COLLATE utf8mb4_roman_ci', "'i'", "'j'", "'k'", "'a'"],
     ['time', "'100:00:00'", "'-01:00:00'", "'20:00:00'", "'20:00:00'"],
     ['bigint unsigned', '18446744073709551615', '9', '10', '9'],
     ['decimal(6, 2) zerofill', '9', '10', '100', '9'],
@@ -162,6 +164,13 @@ const TRICKY = {
     ["enum('small', 'large')", "'small'", "'large'", "'small'", 'NULL'],
   ],
 };
+const TRICKY_SETUP = {
+  postgres: [
+    "CREATE TYPE size AS ENUM ('small', 'large')",
+    "CREATE COLLATION by_number (provider = icu, locale = 'und@colNumeric=yes', deterministic = false)",
+  ],
+};
+
 async function assertEnginesFigures(rowtap, table) {
   const cut = (value) => (value.length > 80 && typeof value === 'string' ? `${value.slice(0, 80)}…` : value);
   for (const { name: c, distinct, min, max, top } of (await rowtap.tool('profile_table', { table })).columns) {
@@ -183,7 +192,7 @@ for (const { name } of await selectEngines(...Object.keys(TRICKY))) {
   test(`${name}: profile_table's figures are the engine's own`, async (t) => {
     const [server, columns] = [await useEngine(name), TRICKY[name]];
     await server.admin([
-      ...(name === 'postgres' ? ["CREATE TYPE size AS ENUM ('small', 'large')"] : []),
+      ...(TRICKY_SETUP[name] ?? []),
       `CREATE TABLE tricky (${columns.map(([type], i) => `c${i} ${type}`)})`,
       `INSERT INTO tricky VALUES ${[1, 2, 3, 4].map((row) => `(${columns.map((column) => column[row])})`)}`,
     ]);

@@ -30,7 +30,8 @@ const Schema *tally_schema(const Tally *tally);
 uint64_t tally_rows(const Tally *tally);
 uint64_t tally_rows_given(const Tally *tally); /* with those that were not counted */
 
-/* How far an engine would agree with the tally of a column, whatever the column's collation. */
+/* How far an engine would agree with the tally of a column, whatever the column's collation, unless
+ * the catalog calls that odd. */
 typedef struct {
     bool has_finer_groups; /* values that are spelled alike are equal */
     bool has_exact_groups; /* and the others are not */

@@ -49,13 +49,17 @@ static const char names_sql[] =
     " (SELECT p.table_schema FROM information_schema.schema_privileges p WHERE" FOR_ME "), '0', '1')"
     " FROM information_schema.tables WHERE" IS_ASKED_FOR "ORDER BY table_schema != DATABASE(), table_schema, table_name";
 
+/* Others may take I for J or Y, or one sign for another. */
+#define PLAIN_COLLATIONS \
+    "'^(utf8(mb.)?|latin1|ascii)(_(general|unicode|swedish|520|0900|uca1400|nopad|a[is]|c[is]|bin))+$'"
+
 /* For a column with no default, MariaDB gives the text NULL. The flags are text, since a computed integer takes
  * three more round trips (narrow.h). */
 #define COLUMNS(filter) \
     "SELECT table_name, column_name, column_type, IF(is_nullable = 'YES', '1', '0')," \
     " IF(extra LIKE '%auto_increment%', 'auto_increment', NULLIF(column_default, 'NULL')), column_comment," \
     " IF(column_key = 'PRI', '1', '0'), NULL, IF(" IS_READABLE ", '0', '1')," \
-    " IF(column_key = 'UNI', '1', '0')" \
+    " IF(column_key = 'UNI', '1', '0'), NULL, IF(collation_name NOT REGEXP " PLAIN_COLLATIONS ", '1', '0')" \
     " FROM information_schema.columns WHERE table_schema = :database " filter BY_TABLE ", ordinal_position"
 
 /* Only what a search goes by, in no order, since sorting takes as long as the rest. */

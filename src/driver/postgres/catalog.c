@@ -94,7 +94,8 @@ static const char columns_sql[] =
     " a.attnum = ANY (c.uniques),"
     " CASE WHEN a.atttypid >= " USERS_FIRST_OID " THEN"
     "  (SELECT string_agg(quote_literal(enumlabel), ',' ORDER BY enumsortorder) FROM pg_catalog.pg_enum"
-    "   WHERE enumtypid = " INNER_TYPE(INNER_TYPE(INNER_TYPE("a.atttypid"))) ") END"
+    "   WHERE enumtypid = " INNER_TYPE(INNER_TYPE(INNER_TYPE("a.atttypid"))) ") END,"
+    " a.attcollation >= " USERS_FIRST_OID
     " FROM (SELECT c.oid, c.relname, n.nspname, n.is_usable,"
     "  has_table_privilege(c.oid, 'SELECT') AS is_readable,"
     "  CASE WHEN c.relhasindex THEN (SELECT conkey FROM pg_catalog.pg_constraint"
@@ -104,7 +105,7 @@ static const char columns_sql[] =
     "  (SELECT jsonb_object_agg(objsubid, description) FROM pg_catalog.pg_description"
     "   WHERE objoid = c.oid AND classoid = 'pg_catalog.pg_class'::regclass) AS comments"
     "  FROM" ASKED_TABLES "ORDER BY c.relname, n.nspname OFFSET 0) c,"
-    " LATERAL (SELECT attname, atttypid, atttypmod, attnotnull, attidentity, atthasdef, attnum"
+    " LATERAL (SELECT attname, atttypid, atttypmod, attnotnull, attidentity, atthasdef, attnum, attcollation"
     "  FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped OFFSET 0) a"
     " ORDER BY c.relname, c.nspname, a.attnum";
 
