@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(rowtap VERSION 0.1.0 LANGUAGES C CXX
+project(rowtap VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Read-only database access for AI agents, over MCP")
 
 if(NOT CMAKE_BUILD_TYPE)
