@@ -6,6 +6,7 @@
 #include "sql/guard/admit.h"
 
 #define RANGES_FOR_A_LATE_READER 4 /* with fewer, connecting and joining cost more than it saves */
+#define MOST_LOOK_UPS 3            /* the locked table may be one that the statement does not read */
 
 typedef struct {
     Lease lease; /* with no connection once the reader has been released */
@@ -113,21 +114,29 @@ static void stop_reading(ResultStream *stream) {
         end_split(stream);
 }
 
-static bool shield(ResultStream *stream, Connection *connection, GError **error) {
+/* The plan that confirms a statement waits for any change to its tables, so they are then looked up again. */
+static bool admit(ResultStream *stream, Connection *connection, GError **error) {
     const Source *source = stream->source;
-    if (!source->rules)
-        return stream->sql->is_own ||
-               shielding_check_samples(source->driver, connection, &stream->query, error);
-    g_autoptr(Inventory) inventory =
-        inventory_new(source->driver, connection, &stream->query, source->rules, error);
-    return inventory && shielding_apply(inventory, stream->statement, error);
+    for (unsigned look_ups = 1;; look_ups++) {
+        g_clear_pointer(&stream->statement, statement_free);
+        stream->query.statement = stream->statement =
+            statement_admit(connection->dialect, stream->sql, error);
+        if (!stream->statement)
+            return false;
+        if (!source->rules)
+            return stream->sql->is_own ||
+                   shielding_check_samples(source->driver, connection, &stream->query, error);
+        g_autoptr(Inventory) inventory =
+            inventory_new(source->driver, connection, &stream->query, source->rules, error);
+        if (!inventory || !shielding_apply(inventory, stream->statement, error))
+            return false;
+        if (!inventory->may_be_stale || look_ups == MOST_LOOK_UPS)
+            return true;
+    }
 }
 
 static bool run(ResultStream *stream, Connection *connection, GError **error) {
-    g_clear_pointer(&stream->statement, statement_free);
-    stream->query.statement = stream->statement = statement_admit(connection->dialect, stream->sql, error);
-    if (!stream->statement || !shield(stream, connection, error) ||
-        !query_or_split(stream, connection, error))
+    if (!admit(stream, connection, error) || !query_or_split(stream, connection, error))
         return false;
     if (shielding_check_names(stream->statement, result_stream_schema(stream), error))
         return true;

@@ -77,6 +77,10 @@ export function schema({ dialect, name: engine }, { hidden, masked }) {
       'ALTER TABLE customer INHERIT people',
       'CREATE TABLE interns () INHERITS (staff)',
       insert('interns', [[3, 'Gus', ...secret(4), null]]),
+      'CREATE TABLE shouts (loud text)',
+      'CREATE TABLE mailed_shouts (email text, loud text GENERATED ALWAYS AS (upper(email)) STORED)',
+      'ALTER TABLE mailed_shouts INHERIT shouts',
+      `INSERT INTO mailed_shouts VALUES ('${email(1)}')`,
       'CREATE MATERIALIZED VIEW frozen AS SELECT email AS contact FROM customer',
       'CREATE FUNCTION all_mail() RETURNS SETOF text LANGUAGE sql STABLE AS $$ SELECT email::text FROM customer $$',
       'CREATE FUNCTION peek(anyelement) RETURNS text LANGUAGE sql AS $$ SELECT min(email) FROM customer $$',
@@ -105,6 +109,7 @@ export function schema({ dialect, name: engine }, { hidden, masked }) {
       ...['2020_01', 'end'].map((odd) => `CREATE TABLE \`${odd}\` AS SELECT email FROM customer`),
       'CREATE VIEW by_function AS SELECT peek() AS contact',
       'CREATE VIEW counted AS WITH RECURSIVE r (n) AS (SELECT 1) SELECT n, upper(name) AS x FROM r, staff',
+      `CREATE TABLE history ${engine === 'mariadb' ? 'WITH SYSTEM VERSIONING' : ''} SELECT 1 AS a`,
       engine === 'mariadb'
         ? 'ANALYZE TABLE customer PERSISTENT FOR ALL'
         : 'ANALYZE TABLE customer UPDATE HISTOGRAM ON email',
@@ -257,11 +262,13 @@ const OWN = {
 + SELECT to_char(date_trunc('year', DATE '2020-05-05'), 'YYYY') AS y, concat(name, round(1.5)), string_agg(name, ',') FROM customer GROUP BY name
 + SELECT extract(year FROM DATE '2020-01-01') AS y, substring(email FROM 1 FOR 6) AS x FROM customer
 + SELECT 1 AS select, 2 AS where FROM customer
+- SELECT s.password, t.is distinct FROM ONLY staff s, (SELECT 1 AS is) t WHERE false
 + SELECT * FROM events
 + SELECT * FROM early
 + SELECT * FROM late
 + SELECT * FROM people
 + SELECT * FROM interns
++ SELECT length(loud) FROM shouts
 + SELECT * FROM whole
 ? EXPLAIN (COSTS OFF) SELECT * FROM orders
 ? SELECT * FROM ONLY (customer)
@@ -350,6 +357,10 @@ const OWN = {
 + SELECT c.* FROM orders JOIN (SELECT 1 AS x) \`where\` ON where.x, customer c
 + SELECT c.* FROM orders JOIN (SELECT 1 AS x) \`select\` ON select.x, customer c
 + SELECT c.* FROM orders JOIN (SELECT 1 AS \`where\`) 1_0 ON 1_0.where, customer c
++ SELECT c.*, t.for system_time FROM (SELECT 1 AS \`for\`) t STRAIGHT_JOIN customer c
+- SELECT c.*, t.for system_time FROM {oj customer c LEFT JOIN (SELECT 1 AS \`for\`) t ON 1}
+? SELECT (SELECT max(email) FROM history FOR SYSTEM_TIME AS OF now() + INTERVAL window DAY AS h, customer) AS x FROM (SELECT 1 AS \`window\`) w
++ SELECT rank() OVER b AS n FROM customer WINDOW a AS (), b AS (ORDER BY id)
 + SELECT t.x'a', c.* FROM (SELECT 1 AS x) t, customer c
 - SELECT t.x'\\'', c.* FROM (SELECT 1 AS x) t, customer c -- '
 + SELECT 0x41 AS a, 0b1 + 1e1 + 1.5e-1 + .5 + 1. AS b, t.* FROM 2020_01 t

@@ -14,6 +14,7 @@ import {
   runRowtap,
   scratchDir,
   selectEngines,
+  startEngine,
   startRaw,
   unguardedBinary,
   useEngine,
@@ -355,6 +356,86 @@ for (const engine of await selectEngines('sqlite', 'postgres', 'mariadb', 'mysql
             /by its plan|prohibited|not authorized/,
             query,
           );
+      });
+
+    if (dialect === 'mysql')
+      test('a computed column or a default is masked just if it comes from a masked column', async () => {
+        await real.source.admin([
+          `CREATE TABLE notes (email varchar(9), loud varchar(9) DEFAULT (upper(email)), mark varchar(9) DEFAULT '\`"',
+           trimmed varchar(9) AS (replace(email, '''', '')), tagged varchar(9) AS (concat(mark, 'email''')))`,
+          "INSERT INTO notes (email) VALUES ('canary')",
+        ]);
+        const { rows } = await real.rowtap.select('SELECT loud, mark, trimmed, tagged FROM notes');
+        assert.deepEqual(rows, [[pseudonym('canary'), '`"', pseudonym('canary'), '`"email\'']]);
+      });
+
+    if (name === 'mariadb')
+      test("NULL stays NULL in the server's ORACLE mode", async (t) => {
+        const source = await startEngine(name);
+        t.after(() => source.kill());
+        await source.admin([
+          'CREATE TABLE notes (email varchar(9) COLLATE utf8mb4_danish_ci, loud varchar(9) DEFAULT (upper(email)))',
+          "INSERT INTO notes (email) VALUES ('canary'), (NULL)",
+          'SET GLOBAL sql_mode = ORACLE',
+        ]);
+        const rowtap = await startRaw(t, { source, env, args: ['--mask', '*.email'] });
+        assert.deepEqual((await rowtap.select('SELECT email, loud FROM notes')).rows, [
+          [pseudonym('canary'), pseudonym('canary')],
+          [null, null],
+        ]);
+      });
+
+    if (dialect === 'mysql' || dialect === 'postgres')
+      test('the rules cover columns that the login reads only through a view or a computed column', async (t) => {
+        const username = `rowtap_${randomBytes(4).toString('hex')}`;
+        const isMysql = dialect === 'mysql';
+        await real.source.admin([
+          'CREATE TABLE leads (id int, email varchar(9), loud varchar(9) GENERATED ALWAYS AS (upper(email)) STORED)',
+          "INSERT INTO leads (id, email) VALUES (1, 'canary')",
+          'CREATE VIEW lead_ids AS SELECT id AS a, id + 1 AS b, id + 2 AS c FROM leads',
+          `CREATE USER ${username} ${isMysql ? 'IDENTIFIED BY' : 'PASSWORD'} 'reader'`,
+          ...['(id, name) ON staff', '(id, name) ON customer', '(id, loud) ON leads', '(b, c) ON lead_ids']
+            .concat(['logins', 'contacts', 'staff_names'].map((view) => `${isMysql ? ', SHOW VIEW' : ''} ON ${view}`))
+            .concat(isMysql ? [] : ['ON whole', 'ON frozen'])
+            .map((what) => `GRANT SELECT ${what} TO ${username}`),
+        ]);
+        t.after(() => real.source.admin([...(isMysql ? [] : [`DROP OWNED BY ${username}`]), `DROP USER ${username}`]));
+        const source = changeUrl(real.source.url, { username, password: 'reader' });
+        const rowtap = await startRaw(t, { source, env, args: flags(RULES) });
+        for (const view of ['logins', 'contacts', 'lead_ids', ...(isMysql ? [] : ['whole', 'frozen'])])
+          assertSilent(await rowtap.error('run_select_query', { query: `SELECT * FROM ${view}` }), view);
+        const { rows } = await rowtap.select('SELECT loud, name FROM leads JOIN staff_names USING (id)');
+        assert.deepEqual(rows, [[pseudonym(isMysql ? 'canary' : 'CANARY'), 'Eve']]);
+      });
+
+    if (name === 'clickhouse')
+      test('the rules cover nested and ephemeral columns, and those that the login reads only through a view', async (t) => {
+        await real.source.admin([
+          'CREATE DATABASE rowtap_viewed',
+          `CREATE TABLE rowtap_viewed.staff (id Int8, email Nested (home String), password String EPHEMERAL,
+           loud String DEFAULT upper(password)) ENGINE = Memory`,
+          "INSERT INTO rowtap_viewed.staff (id, `email.home`, password) VALUES (1, ['canary'], 'canary')",
+          `CREATE VIEW rowtap_viewed.whole DEFINER = admin SQL SECURITY DEFINER
+           AS SELECT toString(tuple(*)) AS everything FROM rowtap_viewed.staff`,
+        ]);
+        t.after(() => real.source.admin('DROP DATABASE rowtap_viewed'));
+        const { rows } = await real.rowtap.select('SELECT * FROM rowtap_viewed.staff');
+        assert.deepEqual(rows, [[1, pseudonym("['canary']")]]);
+        const source = changeUrl(real.source.url, { username: 'viewer', pathname: 'rowtap_viewed' });
+        const rowtap = await startRaw(t, { source, env, args: flags(RULES) });
+        assert.match(await rowtap.error('run_select_query', { query: 'SELECT * FROM whole' }), /privileges/);
+      });
+
+    if (name === 'postgres')
+      test('a column is covered that is added while the query waits for its table', async () => {
+        await real.source.admin(['CREATE TABLE guests (id int)', 'INSERT INTO guests VALUES (1)']);
+        const locks = "SELECT 1 FROM pg_locks WHERE relation = 'guests'::regclass";
+        const migration = real.source.admin(`DO $$ BEGIN
+          ALTER TABLE guests ADD email text DEFAULT 'canary';
+          WHILE NOT EXISTS (${locks} AND NOT granted) LOOP PERFORM pg_sleep(0.01); END LOOP; END $$`);
+        await waitFor('the lock', async () => (await real.source.admin(`${locks} AND mode ~ 'Exclusive'`)).length);
+        assert.deepEqual((await real.rowtap.select('SELECT * FROM guests')).rows, [[1, pseudonym('canary')]]);
+        await migration;
       });
 
     if (dialect === 'mysql')

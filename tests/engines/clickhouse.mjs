@@ -25,6 +25,7 @@ const USERS = `<clickhouse>
     ${user('old', 'old')} ${user('old_ro1', 'old_ro1')}
     ${user('reader', 'default', '<grants><query>GRANT SELECT ON *.*</query></grants>')}
     ${user('partial', 'default', '<grants><query>GRANT SELECT(id) ON default.partly</query></grants>')}
+    ${user('viewer', 'default', '<grants><query>GRANT SELECT(id) ON rowtap_viewed.staff, SELECT ON rowtap_viewed.whole</query></grants>')}
     ${user('member', 'default', '<grants><query>GRANT analyst</query></grants>')}
   </users>
 </clickhouse>`;
@@ -65,8 +66,8 @@ export function variables({ url }) {
 }
 
 /** The source as another user: ro1 or ro2 (profiles with that readonly level), reader (SELECT grants only),
- * partial (who may read only `default.partly (id)`), member (who has the role analyst), or old and old_ro1 (for whom
- * HTTP's compression is off, as before 25.10). */
+ * partial (who may read only `default.partly (id)`), member (who has the role analyst), viewer (who may read only
+ * `staff (id)` and `whole` in `rowtap_viewed`), or old and old_ro1 (for whom HTTP's compression is off, as before 25.10). */
 export const login = ({ url }, username) => ({ url: changeUrl(url, { username }) });
 
 export default {

@@ -53,7 +53,30 @@ static bool spread_to_computed(const Inventory *inventory, Relation *relation) {
     return has_spread;
 }
 
+/* A column can be computed from one that the login may not read, or that only a child table has. */
+static void protect_unlisted(const Inventory *inventory, Relation *relation) {
+    for (guint i = 0; i < relation->ungranted->len; i++) {
+        const char *name = relation->ungranted->pdata[i];
+        columns_protect_name(relation, name, columns_ask_rules(inventory, relation, name));
+    }
+    if (!inventory->privacy->omits_ungranted && !relation->relatives->len)
+        return;
+    for (guint i = 0; i < relation->columns->len; i++) {
+        const char *sql = g_array_index(relation->columns, RelationColumn, i).expression ?: "";
+        SqlLexer lexer = sql_lexer_start(inventory->dialect, sql, strlen(sql));
+        for (SqlToken token; sql_lexer_next(&lexer, &token);) {
+            SqlToken next = sql_lexer_peek(&lexer);
+            if (!sql_token_is_name(&token) || sql_token_is_symbol(&next, '('))
+                continue;
+            g_autofree char *name = sql_token_unquote(inventory->dialect, &token);
+            if (!relation_column(relation, name))
+                columns_protect_name(relation, name, columns_ask_rules(inventory, relation, name));
+        }
+    }
+}
+
 bool columns_judge(const Inventory *inventory, Relation *relation) {
+    protect_unlisted(inventory, relation);
     bool is_any_protected = false;
     for (guint i = 0; i < relation->columns->len; i++) {
         RelationColumn *column = &g_array_index(relation->columns, RelationColumn, i);

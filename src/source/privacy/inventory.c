@@ -16,6 +16,7 @@
 static void relation_free(void *data) {
     Relation *relation = data;
     g_array_unref(relation->columns);
+    g_ptr_array_unref(relation->ungranted);
     g_array_unref(relation->orders);
     g_array_unref(relation->relatives);
     g_hash_table_unref(relation->protected_names);
@@ -162,9 +163,11 @@ static Relation *add_relation(Inventory *inventory, const Rows *facts, size_t ro
                            .is_found_bare = has_flag(facts, row, 'b'),
                            .ignores_case = has_flag(facts, row, 'i'),
                            .columns = g_array_new(false, false, sizeof(RelationColumn)),
+                           .ungranted = g_ptr_array_new(),
                            .orders = g_array_new(false, false, sizeof(RelationOrder)),
                            .relatives = g_array_new(false, false, sizeof(TableName)),
                            .protected_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    inventory->may_be_stale |= has_flag(facts, row, 'l');
     if (!namesakes(inventory, relation->name))
         g_hash_table_insert(inventory->relations, rules_fold(relation->name),
                             g_ptr_array_new_with_free_func(relation_free));
@@ -184,6 +187,8 @@ static void add_fact(Relation *relation, const Rows *facts, size_t row) {
     } else if (is_fact(facts, row, FACT_RELATIVE)) {
         TableName relative = {name, text ?: ""};
         g_array_append_val(relation->relatives, relative);
+    } else if (is_fact(facts, row, FACT_UNGRANTED)) {
+        g_ptr_array_add(relation->ungranted, (void *)name);
     } else if (is_fact(facts, row, FACT_COLUMN)) {
         RelationColumn column = {name,
                                  text,

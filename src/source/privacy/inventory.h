@@ -39,9 +39,10 @@ typedef struct {
     const char *database, *name, *kind;
     const char *definition, *bounds; /* may be NULL */
     bool is_found_bare, ignores_case;
-    GArray *columns;   /* of RelationColumn, in order */
-    GArray *orders;    /* of RelationOrder */
-    GArray *relatives; /* of TableName */
+    GArray *columns;      /* of RelationColumn, in order */
+    GPtrArray *ungranted; /* the names of the others, where the catalog tells */
+    GArray *orders;       /* of RelationOrder */
+    GArray *relatives;    /* of TableName */
 
     /* vetting.h sets the rest. */
     Standing standing;
@@ -59,7 +60,8 @@ typedef struct Inventory {
     const PrivacyRules *rules;
     const PrivacyDialect *privacy;
     Dialect dialect;
-    unsigned depth; /* of the views that are being judged */
+    unsigned depth;    /* of the views that are being judged */
+    bool may_be_stale; /* a relation was locked, as it is during a change */
 
     GPtrArray *answers;    /* of Rows, which own all the names */
     GHashTable *relations; /* a folded name to a GPtrArray of Relation */

@@ -79,18 +79,22 @@ static TellingIndexes find_telling_indexes(const Inventory *inventory, const Rel
 /* A view may pass a pseudonym on, which must stay as it is to meet those of the view's tables. */
 static void append_pseudonym(GString *out, const PrivacyDialect *privacy, const Relation *relation,
                              const RelationColumn *column, const char *value) {
+    bool has_cases = relation->query || privacy->mask_loses_null;
+    g_string_append(out, has_cases ? "CASE" : "");
+    if (privacy->mask_loses_null)
+        g_string_append_printf(out, " WHEN %s IS NULL THEN NULL", value);
     if (relation->query) {
-        sample_append_wrapped(g_string_append(out, "CASE WHEN "), privacy->is_pseudonym, value);
+        sample_append_wrapped(g_string_append(out, " WHEN "), privacy->is_pseudonym, value);
         sample_append_wrapped(g_string_append(out, " THEN "), privacy->as_text, value);
-        g_string_append(out, " ELSE ");
     }
+    g_string_append(out, has_cases ? " ELSE " : "");
     g_autofree char *template = !column->form || relation->query ? g_strdup("{}")
                                 : privacy->write_form            ? privacy->write_form(column->form)
                                                                  : g_strdup(column->form);
     g_autoptr(GString) form = g_string_new(NULL);
     sample_append_wrapped(form, template, value);
     sample_append_wrapped(out, privacy->mask, form->str);
-    g_string_append(out, relation->query ? " END" : "");
+    g_string_append(out, has_cases ? " END" : "");
 }
 
 /* Also lists the keys that sort by those columns. */

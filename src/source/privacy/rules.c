@@ -22,11 +22,18 @@ static bool matches(const char *pattern, const char *name) {
     return strchr(pattern, '*') ? g_pattern_match_simple(pattern, folded) : g_str_equal(pattern, folded);
 }
 
+/* A nested column is stored as several, such as `name.part`. */
+static bool matches_column(const char *pattern, const char *name) {
+    const char *dot = name ? strchr(name, '.') : NULL;
+    g_autofree char *whole = dot ? g_strndup(name, (size_t)(dot - name)) : NULL;
+    return matches(pattern, name) || (whole && matches(pattern, whole));
+}
+
 unsigned rule_match(const PrivacyRule *rule, const char *database, const char *table, const char *column) {
     char *const *end = rule->parts + rule->count;
     bool is_of_table =
         rule->count < 3 && matches(end[-1], table) && (rule->count < 2 || matches(end[-2], database));
-    bool is_of_column = rule->count > 1 && matches(end[-1], column) && matches(end[-2], table) &&
+    bool is_of_column = rule->count > 1 && matches_column(end[-1], column) && matches(end[-2], table) &&
                         (rule->count < 3 || matches(end[-3], database));
     return (is_of_table ? MEANING_TABLE : 0U) | (is_of_column ? MEANING_COLUMN : 0U);
 }

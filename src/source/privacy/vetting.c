@@ -24,6 +24,7 @@ typedef struct {
     GHashTable *replaced;   /* the Relation by each folded name that a projection goes by */
     GHashTable *absent;     /* the folded names of hidden tables that the engine is left to miss */
     GPtrArray *relations;   /* those that are replaced */
+    GPtrArray *open;        /* those that are read as they are */
     GArray *edits;
     bool has_failed;   /* the catalog could not be asked, so nothing is known */
     bool reads_hidden; /* for a view */
@@ -36,6 +37,7 @@ static void vetting_clear(Vetting *vetting) {
     g_hash_table_unref(vetting->replaced);
     g_hash_table_unref(vetting->absent);
     g_ptr_array_unref(vetting->relations);
+    g_ptr_array_unref(vetting->open);
     g_array_unref(vetting->edits);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Vetting, vetting_clear)
@@ -49,6 +51,7 @@ static Vetting vetting_begin(Inventory *inventory, const Statement *statement, R
                      .replaced = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                      .absent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                      .relations = g_ptr_array_new(),
+                     .open = g_ptr_array_new(),
                      .edits = statement_edits_new()};
 }
 
@@ -199,6 +202,7 @@ static bool check_relation(Vetting *vetting, const Mention *mention, Relation *r
     const char *name = mention_name(mention);
     bool is_with_part = mention->count == 1 && look_up(vetting->with_parts, name);
     if (relation->standing == STANDING_OPEN) {
+        g_ptr_array_add(vetting->open, relation);
         if (vetting->view && mention->place == PLACE_TABLE && mention->count == 1 && !is_with_part)
             qualify(vetting, mention, relation);
         return true;
@@ -398,6 +402,28 @@ static void inherit_names(Vetting *vetting) {
     }
 }
 
+static bool names_protected_column(const Vetting *vetting, const Relation *table) {
+    for (guint i = 0; i < vetting->mentions.all->len; i++) {
+        const Mention *mention = &g_array_index(vetting->mentions.all, Mention, i);
+        if (mention->place != PLACE_TABLE && !mention->is_called && !mention->is_alias &&
+            columns_ask_rules(vetting->inventory, table, mention_name(mention)) != PROTECTION_NONE)
+            return true;
+    }
+    return false;
+}
+
+/* A table is open if the login may read none of its protected columns, but a view reads with its owner's
+ * rights. Once its query is put in its place, the engine keeps to the login's. */
+static bool may_read_ungranted(const Vetting *vetting) {
+    for (guint i = 0; i < vetting->open->len; i++) {
+        const Relation *table = vetting->open->pdata[i];
+        if (g_hash_table_size(table->protected_names) ||
+            (vetting->inventory->privacy->omits_ungranted && names_protected_column(vetting, table)))
+            return true;
+    }
+    return false;
+}
+
 static void inherit_orders(Relation *proxy, const Relation *table) {
     g_array_append_vals(proxy->orders, table->orders->data, table->orders->len);
 }
@@ -433,16 +459,18 @@ static bool judge_definition(Inventory *inventory, Relation *relation, GError **
         return false;
     }
     inherit_names(&vetting);
-    bool is_copy = relation_is(relation, RELATION_COPY);
+    bool reads_protected = is_understood && (vetting.relations->len || may_read_ungranted(&vetting));
     if (vetting.reads_hidden)
         relation->standing = STANDING_HIDDEN;
     else if (!is_understood)
         refuse_relation(relation,
                         "has a definition that the login may not see, or that reads what is refused. "
                         "Query its tables instead");
-    else if (vetting.relations->len && is_copy)
+    else if (reads_protected && relation_is(relation, RELATION_COPY))
         refuse_relation(relation, "holds a copy from a protected table. Query that table instead");
-    else if (vetting.relations->len && relation_is(relation, RELATION_VIEW))
+    else if (reads_protected && relation->ungranted->len && inventory->privacy->names_view_columns)
+        refuse_relation(relation, "has columns that the login may not read. Query its tables instead");
+    else if (reads_protected && relation_is(relation, RELATION_VIEW))
         relation->query = g_string_free(statement_edited_text(statement, vetting.edits), false);
     else if (vetting.relations->len && !relation_is(vetting.relations->pdata[0], RELATION_TABLE))
         refuse_relation(relation, "passes on the rows of a protected view. Query that view instead");

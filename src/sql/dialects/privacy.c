@@ -121,6 +121,12 @@ static const PrivacyDialect sqlite = {
 
 #define BELOW \
     " below (member) AS (SELECT c.oid UNION SELECT inhrelid FROM below, pg_catalog.pg_inherits WHERE inhparent = member)"
+/* A child may compute a column that its parent only stores. */
+#define SELF_AND_HEIRS \
+    "CASE WHEN c.relhassubclass AND c.relkind = 'r' THEN ARRAY(WITH RECURSIVE" BELOW " TABLE below) ELSE ARRAY[c.oid] END"
+#define ASKED_COLUMNS \
+    ASKED "JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped "
+#define IS_GRANTED " pg_catalog.has_column_privilege(c.oid, a.attnum, 'SELECT')"
 #define ASKED_AND_BELOW ASKED ", LATERAL (WITH RECURSIVE" BELOW " TABLE below) below "
 
 static const char postgres_tables[] =
@@ -128,15 +134,17 @@ static const char postgres_tables[] =
              "CASE WHEN n.nspname ~ '^(pg_|_timescaledb|information_schema$)' THEN 'system'"
              " WHEN c.relkind IN ('r', 'p') THEN 'table' WHEN c.relkind = 'v' THEN 'view'"
              " WHEN c.relkind = 'm' THEN 'copy' ELSE 'foreign' END",
-             "CASE WHEN pg_catalog.pg_table_is_visible(c.oid) THEN 'b' END")
+             "pg_catalog.concat(CASE WHEN pg_catalog.pg_table_is_visible(c.oid) THEN 'b' END, CASE WHEN c.oid IN"
+             " (SELECT relation FROM pg_catalog.pg_locks WHERE mode = 'AccessExclusiveLock') THEN 'l' END)")
     "FROM" ASKED
     AND_ALSO TEXT_OF(FACT_DEFINITION, "n.nspname", "c.relname", "pg_catalog.pg_get_viewdef(c.oid)")
     "FROM" ASKED "WHERE c.relkind IN ('v', 'm') AND c.oid >= 16384"
     AND_ALSO TEXT_OF(FACT_BOUNDS, "n.nspname", "c.relname", "pg_catalog.pg_get_partition_constraintdef(c.oid)")
     "FROM" ASKED "WHERE c.relispartition AND c.relkind IN ('r', 'p')"
     AND_ALSO FACT(FACT_COLUMN, "n.nspname", "c.relname", "a.attname",
-                  "(SELECT pg_catalog.pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef"
-                  " WHERE adrelid = c.oid AND adnum = a.attnum AND adbin::text LIKE '%{VAR %')", "''",
+                  "(SELECT pg_catalog.string_agg(pg_catalog.pg_get_expr(adbin, adrelid), ', ') FROM pg_catalog.pg_attrdef"
+                  " WHERE adrelid = ANY (" SELF_AND_HEIRS ") AND adbin::text LIKE '%{VAR %' AND a.attname ="
+                  " (SELECT attname FROM pg_catalog.pg_attribute WHERE attrelid = adrelid AND attnum = adnum))", "''",
                   "(SELECT CASE WHEN typname = 'citext' THEN 'pg_catalog.lower({}::text)' WHEN typname = 'numeric'"
                   " AND pg_catalog.current_setting('server_version_num')::int >= 130000"
                   " THEN 'pg_catalog.trim_scale({})' WHEN typcategory = 'S' AND a.attcollation >= 16384"
@@ -144,8 +152,9 @@ static const char postgres_tables[] =
                   " FROM pg_catalog.pg_type WHERE oid = (SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE oid END"
                   " FROM pg_catalog.pg_type WHERE oid = a.atttypid))",
                   "a.attnum")
-    "FROM" ASKED "JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped"
-    " WHERE pg_catalog.has_column_privilege(c.oid, a.attnum, 'SELECT')"
+    "FROM" ASKED_COLUMNS "WHERE" IS_GRANTED
+    AND_ALSO FACT(FACT_UNGRANTED, "n.nspname", "c.relname", "a.attname", "''", "''", "''", "''")
+    "FROM" ASKED_COLUMNS "WHERE NOT" IS_GRANTED
     AND_ALSO RELATIVE("n.nspname", "c.relname", "rn.nspname", "r.relname")
     "FROM" ASKED ", LATERAL (WITH RECURSIVE" BELOW ","
     " kin (member) AS (TABLE below UNION SELECT inhparent FROM kin, pg_catalog.pg_inherits WHERE inhrelid = member)"
@@ -207,6 +216,15 @@ static const PrivacyDialect postgres = {
     " WHERE (" IS_CURRENT("table_schema") "OR" IS_AMONG("table_schema", "{databases}") ") AND" \
     IS_AMONG("table_name", "{tables}")
 
+/* MariaDB gives each default as SQL, in the session's quotes. MySQL gives a constant bare, and puts a
+ * backslash before each quote and backslash of an expression. */
+#define DEFAULT_OR_GENERATION(names_column) \
+    "IF(" names_column ", " AS_TEXT("column_default") ", " AS_TEXT("generation_expression") ")"
+#define EXPRESSION \
+    "IF(VERSION() LIKE '%MariaDB%', " DEFAULT_OR_GENERATION("column_default REGEXP '[`\"]'") ", REGEXP_REPLACE(" \
+    DEFAULT_OR_GENERATION("extra LIKE 'DEFAULT%' AND INSTR(column_default, '`')") \
+    ", CONCAT(CHAR(92, 92 USING utf8mb4), '(.)'), '$1'))"
+
 static const char mysql_tables[] =
     RELATION("table_schema", "table_name",
              "CASE WHEN LOWER(table_schema) IN ('information_schema', 'mysql', 'performance_schema', 'sys')"
@@ -218,8 +236,7 @@ static const char mysql_tables[] =
     "FROM information_schema.tables" ASKED
     AND_ALSO TEXT_OF(FACT_DEFINITION, "table_schema", "table_name", "view_definition")
     "FROM information_schema.views" ASKED
-    AND_ALSO FACT(FACT_COLUMN, "table_schema", "table_name", "column_name",
-                  "IF(INSTR(column_default, '`'), " AS_TEXT("column_default") ", " AS_TEXT("generation_expression") ")",
+    AND_ALSO FACT(FACT_COLUMN, "table_schema", "table_name", "column_name", EXPRESSION,
                   "CONCAT(IF(extra LIKE '%INVISIBLE%', 'h', '-'), IF(column_key = 'PRI', 'k', '-'))",
                   "collation_name", "ordinal_position")
     "FROM information_schema.columns" ASKED "AND FIND_IN_SET('select', privileges)"
@@ -242,14 +259,16 @@ static const char mysql_functions[] =
 static const PrivacyDialect mysql = {
     .tables_sql = mysql_tables,
     .functions_sql = mysql_functions,
+    .omits_ungranted = true,
     .table_functions = "json_table lateral",
     .made_up_tables = "^(dual|seq_[0-9]+_to_[0-9]+(_step_[0-9]+)?)$",
     .naming_phrases = "lastval (, previous value for, . currval|nextval",
     .has_stored_functions = true,
     .text_type = "varchar(27)",
     .as_text = "CONCAT('" PSEUDONYM_PREFIX "', LOWER(HEX(UNHEX(SUBSTRING({}, 8)))))",
-    .mask = "LPAD(LEFT(SHA2(IF({} IS NULL, NULL, CONCAT(CAST(" SHIELD_KEY " AS BINARY), CAST({} AS BINARY))), 256), "
+    .mask = "LPAD(LEFT(SHA2(CONCAT(CAST(" SHIELD_KEY " AS BINARY), CAST({} AS BINARY)), 256), "
             DIGITS "), 7 + " DIGITS ", '" PSEUDONYM_PREFIX "')",
+    .mask_loses_null = true, /* in MariaDB's ORACLE mode */
     .is_pseudonym = "'" PSEUDONYM_PREFIX "' = LEFT({}, 7) AND CONVERT({} USING utf8mb4) REGEXP " PSEUDONYM_PATTERN,
     .rows = {"(", ")"},
     .names_view_columns = true,
@@ -273,6 +292,7 @@ static const PrivacyDialect mysql = {
 /* A materialized view gives the rows of the table that it fills, whoever wrote them. */
 #define NAME "(?:`[^`]*`|[[:word:]]+)"
 #define FILLED "extract(create_table_query, ' TO (" NAME "[.]" NAME ")')"
+#define READABLE_COLUMNS "FROM system.columns" ASKED("table") "AND default_kind != 'EPHEMERAL'"
 #define PROXIES "FROM system.tables WHERE engine IN ('Distributed', 'Buffer') AND "
 
 static const char clickhouse_tables[] =
@@ -291,7 +311,11 @@ static const char clickhouse_tables[] =
     "FROM system.tables" ASKED("name")
     AND_ALSO FACT(FACT_COLUMN, "database", "table", "name", "default_expression",
                   "if(default_kind IN ('ALIAS', 'MATERIALIZED'), 'h', '')", "''", "position")
-    "FROM system.columns" ASKED("table") "AND default_kind != 'EPHEMERAL'"
+    READABLE_COLUMNS
+    AND_ALSO FACT(FACT_UNGRANTED, "database", "name", "defined", "''", "''", "''", "''")
+    "FROM (SELECT database, name, arrayJoin(extractAll(create_table_query, '(?:[(]|, )`([^`]+)` ')) AS defined"
+    " FROM system.tables" ASKED("name") ")"
+    " WHERE (database, name, defined) NOT IN (SELECT database, table, name " READABLE_COLUMNS ")"
     AND_ALSO STORAGE("database", "name",
                      "if(engine_full LIKE '%optimize_row_order%', create_table_query,"
                      " concat(engine_full, extract(create_table_query, ' PROJECTION .*')))")

@@ -17,8 +17,8 @@ typedef enum {
     FACTS_POSITION,
 } FactsColumn;
 
-/* NAME is one of the kinds below. The flags are `b` if its bare name finds it, and `i` if letter case is
- * ignored. */
+/* NAME is one of the kinds below. The flags are `b` if its bare name finds it, `i` if letter case is
+ * ignored, and `l` if a plan must wait for its lock, after which it may have changed. */
 #define FACT_RELATION "relation"
 #define FACT_DEFINITION "definition" /* TEXT is the query of a view, a copy or a proxy */
 #define FACT_BOUNDS "bounds"         /* TEXT is the condition that a partition's rows meet */
@@ -26,6 +26,7 @@ typedef enum {
  * same whenever the engine finds two equal. The flag `h` keeps it out of `SELECT *`, and `k` says that the
  * rows are stored in its order. */
 #define FACT_COLUMN "column"
+#define FACT_UNGRANTED "ungranted" /* NAME is a column that the login may not read, though a view may */
 /* Rows are stored in the order of the columns in the SQL of TEXT, or apart by them. NULL stands for any. */
 #define FACT_STORAGE "storage"
 #define FACT_INDEX "index"       /* likewise, of the rows that are read through the index NAME */
@@ -47,6 +48,7 @@ typedef struct {
     /* `{tables}`, `{functions}` and `{databases}` are lists of strings. They may tell of more than was asked,
      * and can be joined by UNION ALL. */
     const char *tables_sql, *functions_sql;
+    bool omits_ungranted; /* the catalog has no FACT_UNGRANTED, so any name may be such a column */
 
     /* Reading statements. Lists of words are as in lex/words.h. */
     const char *table_functions; /* that may stand in FROM; NULL leaves that to FACT_FUNCTION */
@@ -65,6 +67,7 @@ typedef struct {
     const char *text_type;
     const char *mask;         /* of `{}` */
     const char *as_text;      /* likewise, of the same type */
+    bool mask_loses_null;     /* so that must be tested first */
     const char *is_pseudonym; /* tests `{}` */
     Wrapper rows;             /* makes a table of a query, in a scope that the caller's names cannot enter */
     bool names_view_columns;  /* WITH takes a list of columns */

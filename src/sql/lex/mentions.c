@@ -336,8 +336,8 @@ static bool expect(MentionReader *reader, MentionPlace place) {
 static bool is_from_of_expression(const MentionReader *reader) {
     return reader->levels[token(reader, 0)->depth].takes_from ||
            (is_word(reader, -1, "distinct") &&
-            (is_word(reader, -2, "is") || (is_word(reader, -2, "not") && is_word(reader, -3, "is")))) ||
-           (is_word(reader, -1, "system_time") && is_word(reader, -2, "for")) ||
+            is_keyword(reader, is_word(reader, -2, "not") ? -3 : -2, "is")) ||
+           (is_word(reader, -1, "system_time") && is_keyword(reader, -2, "for")) ||
            (reader->privacy->is_loose && is_word(reader, -1, "fill"));
 }
 
@@ -396,7 +396,8 @@ static void notice_end_of_tables(MentionReader *reader) {
         is_word(reader, 0, "select where having limit union") ||
         (is_word(reader, 0, "intersect except") && is_word(reader, 1, "all distinct values table")) ||
         is_word(reader, 0, reader->grammar->after_from) ||
-        (is_word(reader, 0, "window") && is_name(reader, 1) && is_word(reader, 2, "as"));
+        (is_word(reader, 0, "window") && is_name(reader, 1) && is_word(reader, 2, "as") &&
+         is_symbol(reader, 3, "("));
     if (is_certain || is_likely)
         level->after_comma =
             is_certain || !reader->privacy->is_loose ? PLACE_OTHER : MIN(level->after_comma, PLACE_DOUBTFUL);
