@@ -291,6 +291,7 @@ static bool run(const Invocation *invocation, GError **error) {
     bool will_stay = !invocation->call->caller->is_unconfined; /* a command ends with its reply */
     inquiry.survey = resolver_survey_for_search(invocation->resolver, inquiry.database, will_stay,
                                                 invocation->access, error);
+    inquiry.reply.whole_source = inquiry.database ? NULL : inquiry.survey;
     return inquiry.survey && (inquiry.words ? show_matches(&inquiry, error) : show_all(&inquiry, error));
 }
 

@@ -16,8 +16,8 @@ const CALLS = [
   ['describe_table', { table: 'buyer_names' }, /view_sql/],
   ['search_schema', { words: 'buyers' }, /buyers\(/],
   ['search_schema', { words: 'buyers goods' }, /goods\(/],
-  ['search_schema', { words: 'ledger' }, /ledger\([^]*ledger\(/, { all: 1 }],
-  ['search_schema', {}, /sales\(/, { all: 1 }],
+  ['search_schema', { words: 'ledger' }, /ledger\([^]*ledger\(/],
+  ['search_schema', {}, /sales\(/],
   ['profile_table', { table: 'buyers' }, /"top"/],
   ['profile_table', { table: 'buyer_names' }, /"top"/],
   ['profile_table', { table: 'odd' }, /"top"/],
@@ -73,7 +73,7 @@ for (const { name, dialect, conformance } of await selectEngines('postgres', 'ma
 
     for (const [tool, args, sign, more = {}] of CALLS)
       await t.test(`${name}: ${tool} ${JSON.stringify(args)}`, async () => {
-        const limit = (args.params ? LIMIT_WITH_PARAMS : LIMITS[tool]) + (more[name] ?? more.all ?? 0);
+        const limit = (args.params ? LIMIT_WITH_PARAMS : LIMITS[tool]) + (more[name] ?? 0);
         const call = async () => assert.match(JSON.stringify(await rowtap.tool(tool, args)), sign);
         const trips = await counter.count(call, limit);
         assert.ok(trips >= 1 && trips <= limit, `${trips} round trips`);

@@ -2,11 +2,11 @@
 #include "tools/common/schema_reply.h"
 
 #include "catalog/fuzzy.h"
+#include "catalog/row_counts.h"
 
 #define DETAIL_TOKENS 5000
 #define OVERVIEW_TOKENS 1500
 #define MOST_NAMED 20
-#define MOST_TABLES_RELISTED 1000
 
 static SchemaTable table_at(const SchemaReply *schemas, size_t index) {
     return g_array_index(schemas->tables, SchemaTable, index);
@@ -50,21 +50,6 @@ static void name_the_rest(const Reply *reply, Buffer *out, size_t count, Cut cut
     append_closing(schemas, out);
 }
 
-/* Row counts change without a change of version. A short list is read again, and kept in `relisted`. Of a
- * long one, which some engines are slow to give, only the tables that are shown. */
-static const Rows *read_counts(const Invocation *invocation, GHashTable *relisted, SchemaTable table,
-                               GError **error) {
-    const SchemaSnapshot *snapshot = table.snapshot;
-    bool is_short = rows_count(snapshot->tables) + rows_count(snapshot->parts) <= MOST_TABLES_RELISTED;
-    Rows *counts = is_short ? g_hash_table_lookup(relisted, snapshot) : NULL;
-    if (!counts) {
-        counts = resolver_ask(invocation->resolver, CATALOG_TABLES, snapshot->database,
-                              is_short ? NULL : schema_table_name(table), invocation->access, error);
-        g_hash_table_insert(relisted, (void *)snapshot, counts);
-    }
-    return counts;
-}
-
 /* A broken view must not fail the search. */
 static bool append_unreadable(GString *out, const SchemaReply *schemas, SchemaTable table,
                               const GError *failure, GError **error) {
@@ -79,7 +64,7 @@ static bool append_unreadable(GString *out, const SchemaReply *schemas, SchemaTa
 }
 
 /* A table that has just been dropped gets no line. */
-static bool append_table(GString *out, const SchemaReply *schemas, GHashTable *relisted, SchemaTable table,
+static bool append_table(GString *out, const SchemaReply *schemas, RowCounts *counts, SchemaTable table,
                          GError **error) {
     const Invocation *invocation = schemas->invocation;
     const char *name = schema_table_name(table);
@@ -93,25 +78,23 @@ static bool append_table(GString *out, const SchemaReply *schemas, GHashTable *r
             table_text_append(out, (SchemaTable){own, 0}, style);
         return own || append_unreadable(out, schemas, table, failure, error);
     }
-    if (table.snapshot->read_time < schemas->start_time) {
-        style.counts = read_counts(invocation, relisted, table, error);
-        if (!style.counts)
-            return false;
-        while (style.count_row < rows_count(style.counts) &&
-               g_strcmp0(rows_text(style.counts, style.count_row, TABLES_NAME), name) != 0)
-            style.count_row++;
-    }
-    if (!style.counts || style.count_row < rows_count(style.counts))
+    if (!row_counts_find(counts, table, &style.counts, &style.count_row, error))
+        return false;
+    if (style.count_row < rows_count(style.counts))
         table_text_append(out, table, style);
     return true;
 }
 
 bool schema_reply_append_details(const SchemaReply *schemas, size_t wanted, size_t *shown, GError **error) {
     g_auto(Reply) reply = start_reply(schemas, DETAIL_TOKENS, name_the_rest);
-    g_autoptr(GHashTable) relisted = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)rows_free);
+    g_autoptr(RowCounts) counts = row_counts_new(resolver_source(schemas->invocation->resolver),
+                                                 schemas->start_time, schemas->invocation->access);
+    if (schemas->whole_source)
+        row_counts_foresee(counts, schemas->whole_source, (const SchemaTable *)(void *)schemas->tables->data,
+                           wanted);
     g_autoptr(GString) line = g_string_new(NULL);
     for (size_t i = 0; i < wanted && reply_start_item(&reply); i++) {
-        if (!append_table(g_string_truncate(line, 0), schemas, relisted, table_at(schemas, i), error))
+        if (!append_table(g_string_truncate(line, 0), schemas, counts, table_at(schemas, i), error))
             return false;
         buffer_append(reply.out, line->str, line->len);
     }

@@ -2,14 +2,16 @@
  * they fit. For one thread. */
 #pragma once
 
+#include "catalog/survey.h"
 #include "catalog/table_text.h"
 #include "tools/tool.h"
 
 typedef struct {
     const Invocation *invocation;
-    gint64 start_time;         /* monotonic; the counts of a snapshot from before it are read again */
-    GArray *tables;            /* of SchemaTable, in order */
-    const char *bare_database; /* whose tables need no qualifier; may be NULL */
+    gint64 start_time;                /* monotonic; the counts of a snapshot from before it are read again */
+    const SchemaSurvey *whole_source; /* NULL if only one database was surveyed */
+    GArray *tables;                   /* of SchemaTable, in order */
+    const char *bare_database;        /* whose tables need no qualifier; may be NULL */
     TableStyle style;
     GString *paths;   /* lines that follow the tables, if there is room */
     GString *remarks; /* lines that close the reply */
