@@ -74,7 +74,7 @@ export default {
 
   /** `connectors` maps the names of further ones to their properties. */
   async start({ connectors } = {}) {
-    const prefix = condaEnv('trino-server=434');
+    const prefix = condaEnv('trino-server=434'); // scripts/release fetches the same
     const home = path.join(prefix, 'opt/trino-server');
     const [dir, port] = [scratchDir(), await freePort()];
     configure(dir, home, port, connectors);
