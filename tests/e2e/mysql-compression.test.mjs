@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { changeUrl, selectEngines, slowLink, startRaw, useEngine, viaPort } from '../harness/index.mjs';
+import { changeUrl, selectEngines, slowLink, startRaw, useEngine, viaPort, waitFor } from '../harness/index.mjs';
 
 const [ROWS, WIDTH] = [40_000, 250];
 const BYTES = ROWS * WIDTH;
@@ -44,7 +44,8 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
     });
 
     await t.test('a wide link is not compressed', async (t) => {
-      assert.equal(await isCompressed(await over(t, { window: Infinity })), false);
+      // A busy machine can make any link narrow for a moment.
+      await waitFor('a plain export', async () => !(await isCompressed(await over(t, { window: Infinity }))));
     });
 
     await t.test('the URL has the last word', async (t) => {

@@ -192,9 +192,11 @@ for (const engine of await selectEngines('mariadb', 'mysql')) {
       await fill('parted', ['k INT', 'n', 'k'], 'PARTITION BY HASH (k) PARTITIONS 3');
       await fill('isam', ['k INT', '-n', 'k'], 'ENGINE = MyISAM');
       await fill('falling', ['k INT', 'n', 'k DESC']);
+      const uuids = engine.name === 'mariadb' ? ['uuids'] : [];
+      for (const table of uuids) await fill(table, ['k UUID', 'UUID()', 'k']);
       await admin(['CREATE VIEW same AS SELECT * FROM big', 'CREATE INDEX by_balance ON sparse (balance)']);
       for (const query of [
-        ...['parted', 'isam', 'falling', 'same'].map((table) => `SELECT * FROM ${table}`),
+        ...['parted', 'isam', 'falling', 'same', ...uuids].map((table) => `SELECT * FROM ${table}`),
         'SELECT k FROM sparse',
         'SELECT DISTINCTROW balance FROM big',
         'SELECT id, utc_date FROM big',

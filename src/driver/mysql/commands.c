@@ -6,8 +6,6 @@
 #include "os/cork.h"
 
 #define LAST_STATEMENT UINT32_MAX /* as an id, to MariaDB */
-/* More than this might fill the sockets while the server waits for its answers to be read. */
-#define PIPELINE_BYTES (64 * KIBIBYTE)
 
 typedef struct {
     enum enum_server_command code;
@@ -20,7 +18,7 @@ struct CommandQueue {
     Connection *connection;
     MYSQL *client;
     OsSocket socket;
-    bool pipelines;
+    size_t pipeline_bytes;     /* 0 for one command at a time */
     GQueue unsent, unanswered; /* of MysqldCommand */
     gint64 sent_at;            /* when the first unanswered command left, if its answer is to be timed */
     GPtrArray *statements;
@@ -62,12 +60,12 @@ void commands_move(CommandQueue *commands, Connection *connection) {
     commands->connection = connection;
 }
 
-void commands_allow_pipeline(CommandQueue *commands) {
-    commands->pipelines = true;
+void commands_allow_pipeline(CommandQueue *commands, size_t bytes) {
+    commands->pipeline_bytes = bytes;
 }
 
 bool commands_pipelines(const CommandQueue *commands) {
-    return commands->pipelines;
+    return commands->pipeline_bytes > 0;
 }
 
 size_t commands_count(const CommandQueue *commands) {
@@ -93,7 +91,7 @@ void commands_add_reset(CommandQueue *commands) {
 }
 
 void commands_add_recount(CommandQueue *commands) {
-    if (commands->pipelines && !mariadb_connection(commands->client))
+    if (commands_pipelines(commands) && !mariadb_connection(commands->client))
         commands_add_prepare(commands, "DO 0", strlen("DO 0"), ANSWER_IGNORED);
 }
 
@@ -181,9 +179,19 @@ static bool name_statement(const CommandQueue *commands, MysqldCommand *execute)
     return true;
 }
 
+/* A PREPARE that fails at max_prepared_stmt_count leaves MariaDB's "last statement" as it was, and the
+ * EXECUTE behind it would run that one. No older statement is ever run, so it is closed first. That has no
+ * answer. */
+static bool close_last_statement(const CommandQueue *commands) {
+    const uint32_t id = LAST_STATEMENT;
+    return !commands_pipelines(commands) || !mariadb_connection(commands->client) ||
+           (!commands->statements->len && !count_unanswered(commands, COM_STMT_PREPARE)) ||
+           internals_send(commands->client, COM_STMT_CLOSE, (const char *)&id, sizeof id);
+}
+
 /* Sends the first queued command, and as many more as may go with it. */
 static bool send_queue(CommandQueue *commands, GError **error) {
-    bool is_corked = commands->pipelines && commands->unsent.length > 1, ok = true;
+    bool is_corked = commands_pipelines(commands) && commands->unsent.length > 1, ok = true;
     if (is_corked)
         os_cork(commands->socket, true);
     size_t bytes = 0;
@@ -191,13 +199,15 @@ static bool send_queue(CommandQueue *commands, GError **error) {
         bytes += ((const MysqldCommand *)link->data)->payload->len;
     for (MysqldCommand *command; ok && (command = g_queue_peek_head(&commands->unsent));) {
         bytes += command->payload->len;
-        if ((commands->unanswered.length && (!commands->pipelines || bytes > PIPELINE_BYTES)) ||
+        if ((commands->unanswered.length &&
+             (!commands_pipelines(commands) || bytes > commands->pipeline_bytes)) ||
             (command->code == COM_STMT_EXECUTE && !name_statement(commands, command)))
             break;
+        ok = (command->code != COM_STMT_PREPARE || close_last_statement(commands)) &&
+             internals_send(commands->client, command->code, command->payload->str, command->payload->len);
         g_queue_push_tail(&commands->unanswered, g_queue_pop_head(&commands->unsent));
         commands->statement_id += command->code == COM_STMT_PREPARE;
         commands->is_count_certain &= !may_prepare_others(command);
-        ok = internals_send(commands->client, command->code, command->payload->str, command->payload->len);
     }
     if (is_corked)
         os_cork(commands->socket, false);
@@ -261,9 +271,7 @@ static bool read_start(CommandQueue *commands, const MysqldCommand *command, GEr
     if (command->code == COM_STMT_EXECUTE && commands->prepared && command->statement_id != LAST_STATEMENT &&
         command->statement_id != commands->prepared->stmt_id) {
         commands->connection->is_broken = true;
-        return error_set(
-            error, ERROR_CONNECTION,
-            "The server does not number its statements in order. Add pipeline=false to the URL.");
+        return error_set(error, ERROR_CONNECTION, "The server does not number its statements in order.");
     }
     bool ok = command->code == COM_STMT_PREPARE
                   ? read_prepared(commands, error)

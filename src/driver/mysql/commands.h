@@ -16,8 +16,8 @@ CommandQueue *commands_new(Connection *connection, MYSQL *client, OsSocket socke
 void commands_free(CommandQueue *commands); /* before the client is closed */
 void commands_move(CommandQueue *commands, Connection *connection);
 
-/* Lets commands be sent before the answers to earlier ones have come. */
-void commands_allow_pipeline(CommandQueue *commands);
+/* Lets commands be sent before the answers to earlier ones have come, up to so many bytes of them. */
+void commands_allow_pipeline(CommandQueue *commands, size_t bytes);
 bool commands_pipelines(const CommandQueue *commands);
 
 typedef enum {

@@ -1,6 +1,7 @@
 /* This file opens and closes a session. To stop a query, it ends the session from a second one. */
 #include "driver/common/abandonable_call.h"
 #include "driver/mysql/mysqld.h"
+#include "driver/mysql/pipelining.h"
 
 #define STOP_SECONDS 1.5
 #define RENEW_SECONDS 5
@@ -77,13 +78,15 @@ void mysqld_end_work(MysqldConnection *connection) {
 }
 
 /* The identity is set last, since a cancelling thread reads it. */
-static bool learn_session(MysqldConnection *connection, Cancel *cancel, GError **error) {
+static bool learn_session(MysqldConnection *connection, Cancel *cancel, bool *has_failed_trial,
+                          GError **error) {
     char *identity = NULL;
     mysqld_begin_work(connection, cancel);
     bool ok = mysqld_learn_session(connection, &identity, error);
     mysqld_end_work(connection);
+    *has_failed_trial = ok && !pipelining_start(connection, cancel);
     connection->server_identity = identity;
-    return ok;
+    return ok && !*has_failed_trial;
 }
 
 void mysqld_disconnect(Connection *base) {
@@ -118,12 +121,16 @@ MysqldConnection *mysqld_connect(const MysqldTarget *target, const Dial *dial, b
                                      .socket = os_socket_duplicate(mysql_get_socket(client))};
     connection->commands = commands_new(&connection->base, client, connection->socket);
     os_socket_keep_alive(connection->socket);
+    bool has_failed_trial = false;
     if (connection->socket == OS_NO_SOCKET)
         g_set_error(error, ROWTAP_ERROR, ERROR_IO, "There is no file descriptor to spare for a connection.");
-    else if (learn_session(connection, cancel, error))
+    else if (learn_session(connection, cancel, &has_failed_trial, error))
         return connection;
     mysqld_disconnect(&connection->base);
-    return NULL;
+    /* The next session makes no trial. */
+    return has_failed_trial && cancel_check(cancel, error)
+               ? mysqld_connect(target, dial, compresses, cancel, error)
+               : NULL;
 }
 
 /* Statements have been admitted for the old session's dialect, so the new one must read them alike. */

@@ -29,11 +29,13 @@ typedef enum {
     LINK_WIDE,
 } LinkWidth;
 
-/* What a target's connections have found out about their link (bulk/compression.h). Any thread may use it. */
+/* What a target's connections have found out about their link. Any thread may use it. */
 typedef struct {
-    _Atomic(LinkWidth) width;
-    _Atomic(gint64) lasts_until;
+    _Atomic(LinkWidth) width; /* bulk/compression.h */
+    _Atomic(gint64) width_lasts_until;
+    _Atomic(gint64) shuns_pipeline_until; /* pipelining.h */
 } LinkFinding;
+#define LINK_FINDING_LASTS (10 * G_TIME_SPAN_MINUTE)
 
 /* A GLib counted box, since an abandoned log-in may still use it after the source has been freed. */
 typedef struct {
@@ -112,6 +114,8 @@ bool mysqld_set_up_for(MysqldConnection *connection, const Query *query, GError 
 
 /* Queues the reset behind the work's last command, so that it needs no round trip of its own. */
 void mysqld_add_reset(MysqldConnection *connection);
+/* Reads the answers of a reset that was added, if any. A failure breaks the connection. */
+bool mysqld_finish_reset(MysqldConnection *connection, GError **error);
 /* Each piece of work ends with this. It reads the answers of a reset that was added, or else sends one whose
  * answers nobody waits for. */
 void mysqld_start_reset(MysqldConnection *connection);

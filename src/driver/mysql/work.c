@@ -8,7 +8,7 @@
 
 #define ALL_ROWS "sql_select_limit = " MYSQLD_NO_LIMIT
 
-static bool finish_reset(MysqldConnection *connection, GError **error) {
+bool mysqld_finish_reset(MysqldConnection *connection, GError **error) {
     if (!connection->reset_commands)
         return true;
     connection->reset_commands = 0;
@@ -36,7 +36,7 @@ static void add_settings(MysqldConnection *connection, guint64 row_limit, const 
 }
 
 bool mysqld_set_up(MysqldConnection *connection, guint64 row_limit, const char *more, GError **error) {
-    if (!finish_reset(connection, error))
+    if (!mysqld_finish_reset(connection, error))
         return false;
     add_settings(connection, row_limit, more);
     if (connection->is_set_up)
@@ -44,10 +44,6 @@ bool mysqld_set_up(MysqldConnection *connection, guint64 row_limit, const char *
     g_autoptr(GError) failure = NULL;
     if (commands_finish(connection->commands, &failure)) {
         g_clear_pointer(&connection->facts_on_trial, rows_free);
-        UrlChoice choice = connection->target->pipeline;
-        if (!connection->is_look_alike &&
-            (choice == CHOICE_OPEN ? connection->is_direct : choice == CHOICE_YES))
-            commands_allow_pipeline(connection->commands);
         connection->is_set_up = commands_pipelines(connection->commands);
         return true;
     }
@@ -90,7 +86,7 @@ void mysqld_start_reset(MysqldConnection *connection) {
     if (!commands_skip(connection->commands, connection->reset_commands))
         return;
     if (connection->reset_commands) {
-        finish_reset(connection, NULL);
+        mysqld_finish_reset(connection, NULL);
         return;
     }
     commands_close_statements(connection->commands, commands_pipelines(connection->commands));

@@ -9,17 +9,16 @@ typedef enum {
     KEY_INTEGER,
     KEY_DECIMAL,
     KEY_DATE,
-    KEY_UUID,
     KEY_STRING, /* it travels in hexadecimal, so that no character set can change it */
     KEY_UNFIT,
 } KeyKind;
 
 /* An ENUM is stored in another order than it compares in, and a TIMESTAMP's text can stand for two instants.
+ * Several releases of MariaDB compare UUIDs in another order than their index has (MDEV-31926, MDEV-35468).
  */
 static const char *const types_of_kind[] = {[KEY_INTEGER] = "tinyint smallint mediumint int bigint",
                                             [KEY_DECIMAL] = "decimal",
                                             [KEY_DATE] = "date datetime",
-                                            [KEY_UUID] = "uuid",
                                             [KEY_STRING] = "char varchar binary varbinary"};
 
 typedef struct {
@@ -157,8 +156,7 @@ static bool has_literal(KeyKind kind, const char *value) {
                                 (int)g_ascii_strtoll(value + 8, NULL, 10));
     if (kind == KEY_STRING)
         return consists_of(value, G_CSET_DIGITS "ABCDEF");
-    return *value && !strstr(value, "--") &&
-           consists_of(value, kind == KEY_UUID ? G_CSET_DIGITS "abcdef-" : G_CSET_DIGITS "-.");
+    return *value && consists_of(value + (*value == '-'), G_CSET_DIGITS ".");
 }
 
 GStrv clustered_key_read_place(const ClusteredKey *key, const Rows *rows) {

@@ -17,16 +17,15 @@
 #define FAR_SECONDS 0.1    /* TCP's usual window then carries little more than zlib makes */
 #define CHANGE_TRIPS 10    /* to measure and to change sessions */
 #define USUAL_ROW_BYTES 100
-#define FINDING_LASTS (10 * G_TIME_SPAN_MINUTE)
 
 static LinkWidth known_width(const MysqldTarget *target) {
     LinkFinding *finding = target->link;
-    return g_get_monotonic_time() < finding->lasts_until ? finding->width : LINK_UNKNOWN;
+    return g_get_monotonic_time() < finding->width_lasts_until ? finding->width : LINK_UNKNOWN;
 }
 
 static void remember_width(const MysqldTarget *target, LinkWidth width) {
     target->link->width = width;
-    target->link->lasts_until = g_get_monotonic_time() + FINDING_LASTS;
+    target->link->width_lasts_until = g_get_monotonic_time() + LINK_FINDING_LASTS;
 }
 
 bool compression_is_wanted(const MysqldTarget *target) {

@@ -32,8 +32,7 @@ struct SnapshotProof {
 };
 
 bool snapshot_may_be_proved(const MysqldConnection *connection) {
-    return connection->is_direct && connection->server_identity &&
-           connection->target->pipeline != CHOICE_NO &&
+    return connection->is_direct && commands_pipelines(connection->commands) &&
            mysql_get_server_version(connection->client) >=
                (connection->is_mariadb ? MARIADB_VERSION_COUNTER : MYSQL_VERSION_COUNTER);
 }

@@ -69,7 +69,7 @@ static MYSQL_STMT *read_prepared(const MysqldSplit *split, MysqldConnection *con
 }
 
 static bool add_reader(const MysqldSplit *split, MysqldConnection *connection) {
-    if (!mysqld_set_up_for(connection, &split->query, NULL) || !commands_pipelines(connection->commands))
+    if (!mysqld_set_up_for(connection, &split->query, NULL))
         return false;
     snapshot_add(connection, key_ranges_from(split->ranges), split->proof);
     key_ranges_add_prepare(split->ranges, connection->commands);
