@@ -13,6 +13,7 @@
 #define PASSES_MAX 3
 #define LARGE_BYTES MEBIBYTE  /* of a file whose making took enough memory to give back */
 #define DEFAULT_READERS_MAX 4 /* below that, one more than the cores, as each idles between its ranges */
+#define READERS_MAX 12        /* each has buffers of its own */
 
 /* One run of the query into a file of its own. */
 typedef struct {
@@ -75,8 +76,8 @@ static bool write_rows(Pass *pass, ResultStream *stream, const FormatOptions *op
 static bool run_pass(const ExportRequest *request, const FormatOptions *options, ExportResult *result,
                      Schema **widened, GError **error) {
     g_auto(Access) access = access_narrow(request->access);
-    unsigned readers =
-        request->max_readers ? request->max_readers : MIN(workers_count() + 1, DEFAULT_READERS_MAX);
+    unsigned readers = request->max_readers ? MIN(request->max_readers, READERS_MAX)
+                                            : MIN(workers_count() + 1, DEFAULT_READERS_MAX);
     g_autoptr(ResultStream) stream =
         source_read_ranges(request->source, &request->sql, readers, &access, error);
     if (!stream)

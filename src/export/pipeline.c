@@ -7,10 +7,12 @@
 #include "base/thread.h"
 #include "base/workers.h"
 
-/* What one reader may have read and not yet seen committed. It is enough for a whole range, so that a
- * reader that is ahead rarely waits. The reader of the first range waits only for its own slots, which can
- * always be committed, so there is no deadlock. */
+/* What one reader, and all together, may have read and not yet seen committed. The first is enough for a
+ * whole range, so that a reader that is ahead rarely waits. Each has a share of its own, so there is no
+ * deadlock: the reader of the first range waits only for its own slots, which can always be committed. */
 #define READER_BYTES (2 * SPLIT_RANGE_BYTES)
+#define ALL_READERS_BYTES (3 * READER_BYTES)
+#define ALL_READERS_BINARY_BYTES (2 * READER_BYTES) /* a format that is not text holds many rows itself */
 #define LEAST_SLOT_BYTES (128 * KIBIBYTE)
 #define ENCODERS_MAX 12 /* one reader has too few batches ahead to keep more at work */
 
@@ -119,6 +121,11 @@ static void encode_slot(Pipeline *pipeline, PipelineSlot *slot) {
     g_mutex_lock(&pipeline->lock);
     if (error)
         fail(pipeline, error);
+    size_t piece_bytes = work->format->piece_size ? work->format->piece_size(slot->piece) : 0;
+    if (piece_bytes > slot->bytes) {
+        slot->reader->bytes_ahead += piece_bytes - slot->bytes;
+        slot->bytes = piece_bytes;
+    }
     g_queue_push_head(&pipeline->idle_batches, g_steal_pointer(&slot->batch));
     commit_ready_slots(pipeline);
 }
@@ -278,6 +285,8 @@ static gpointer run_reader(gpointer data) {
     PipelineReader *reader = data;
     Pipeline *pipeline = reader->pipeline;
     ResultStream *stream = pipeline->work.stream;
+    size_t all_bytes = pipeline->work.format->is_text ? ALL_READERS_BYTES : ALL_READERS_BINARY_BYTES;
+    size_t share = MIN(READER_BYTES, all_bytes / pipeline->reader_count);
     bool takes_ranges = result_stream_join_reader(stream, reader->index) &&
                         !result_stream_should_yield(stream, reader->index);
     g_mutex_lock(&pipeline->lock);
@@ -285,7 +294,7 @@ static gpointer run_reader(gpointer data) {
     while (has_more_to_read(pipeline, reader)) {
         if (reader->requested < reader->ranges.length)
             request_range(pipeline, reader);
-        else if (reader->ranges.length && reader->bytes_ahead < READER_BYTES)
+        else if (reader->ranges.length && reader->bytes_ahead < share)
             read_batch(pipeline, reader);
         else if (pipeline->to_encode.length)
             encode_slot(pipeline, g_queue_pop_head(&pipeline->to_encode));

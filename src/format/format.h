@@ -59,6 +59,7 @@ typedef struct {
     /* From any thread, while other pieces are encoded or committed. Replaces what the piece held. The
      * batch has rows, and is reused as soon as this returns. */
     bool (*encode)(Writer *writer, const Batch *batch, Piece *piece, GError **error);
+    size_t (*piece_size)(const Piece *piece); /* optional: where it can be much larger than its batch */
     /* One at a time, in the rows' order. Heavy steps may spread out through base/workers.h. */
     bool (*commit)(Writer *writer, Piece *piece, GError **error);
     bool (*finish)(Writer *writer, FormatOutcome *outcome, GError **error);

@@ -42,6 +42,10 @@ Piece *lines_piece_new(G_GNUC_UNUSED Writer *writer) {
     return (Piece *)g_new0(LinePiece, 1);
 }
 
+size_t lines_piece_size(const Piece *piece) {
+    return ((const LinePiece *)piece)->text.length;
+}
+
 bool lines_encode(Writer *any_writer, const Batch *batch, Piece *any_piece, G_GNUC_UNUSED GError **error) {
     LineWriter *writer = (LineWriter *)any_writer;
     LinePiece *piece = (LinePiece *)any_piece;

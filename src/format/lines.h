@@ -25,6 +25,7 @@ struct LineWriter {
 LineWriter *lines_begin(LineEncoder *encoder, const FormatOptions *options, Sink *sink);
 
 Piece *lines_piece_new(Writer *writer);
+size_t lines_piece_size(const Piece *piece);
 bool lines_encode(Writer *writer, const Batch *batch, Piece *piece, GError **error);
 bool lines_commit(Writer *writer, Piece *piece, GError **error);
 bool lines_finish(Writer *writer, FormatOutcome *outcome, GError **error);
@@ -32,5 +33,6 @@ void lines_piece_free(Piece *piece);
 void lines_writer_free(Writer *writer);
 
 #define LINES_METHODS \
-    .is_text = true, .piece_new = lines_piece_new, .encode = lines_encode, .commit = lines_commit, \
-    .finish = lines_finish, .piece_free = lines_piece_free, .writer_free = lines_writer_free
+    .is_text = true, .piece_new = lines_piece_new, .piece_size = lines_piece_size, .encode = lines_encode, \
+    .commit = lines_commit, .finish = lines_finish, .piece_free = lines_piece_free, \
+    .writer_free = lines_writer_free
