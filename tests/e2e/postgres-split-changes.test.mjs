@@ -5,7 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import pg from 'pg';
 import { changeUrl, selectEngines, sleep, startEngine, startRaw, tcpProxy, waitFor } from '../harness/index.mjs';
-import { measureDistance } from '../harness/splits.mjs';
+import { measureDistance, transactionsEnd, waitingForReaders } from '../harness/splits.mjs';
 
 const SWAP = ['ALTER SCHEMA live RENAME TO old', 'ALTER SCHEMA staging RENAME TO live'];
 const SCHEMA_CHANGED = /schema or the login's rights changed during the export/;
@@ -109,6 +109,7 @@ const changes = {
 // Each of these must wait for the export, which gives the rows as they were.
 const waiting = {
   'a truncation': { query: 'TABLE t', change: 'TRUNCATE live.t' },
+  'a rewritten partition': { setup: parted, query: 'TABLE p', change: 'VACUUM FULL staging.p2' },
   'a truncated partition': { setup: parted, query: 'TABLE p', change: 'TRUNCATE staging.p2' },
   'a detached partition': { setup: parted, query: 'TABLE p', change: 'ALTER TABLE live.p DETACH PARTITION staging.p2' },
   'a partition detached concurrently': {
@@ -174,6 +175,15 @@ const unsplit = {
     ],
     query: 'TABLE w',
   },
+  "a user's operator that a plan does not show": {
+    setup: operator('=', 'varchar', 'varchar'),
+    query: 'SELECT CASE v WHEN v THEN 1 END FROM t',
+  },
+  'the same in NULLIF': { setup: operator('=', 'live.mood[]', 'live.mood[]'), query: 'SELECT nullif(m, m) FROM t' },
+  'the same in IS DISTINCT FROM': {
+    setup: operator('=', 'live.mood[]', 'live.mood[]'),
+    query: 'SELECT m IS DISTINCT FROM m FROM t',
+  },
   "a user's explicit cast": {
     setup: [
       "CREATE FUNCTION staging.f(live.mood[]) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END'",
@@ -198,15 +208,14 @@ if ((await selectEngines('postgres')).length)
     ]);
     let holdUntil;
     const proxy = await tcpProxy(server.port, { holdUntil: (chunk) => holdUntil?.(chunk) });
-    const start = (readers, options = {}) =>
-      startRaw(t, {
-        source: changeUrl(
-          server.url,
-          { username: 'reader', password: 'r-s3cret', port: proxy.port },
-          { sslmode: 'disable', ...options },
-        ),
-        args: [`--max-readers=${readers}`],
-      }).then(measureDistance);
+    const reader = (options) =>
+      changeUrl(
+        server.url,
+        { username: 'reader', password: 'r-s3cret', port: proxy.port },
+        { sslmode: 'disable', ...options },
+      );
+    const start = (readers, source = reader()) =>
+      startRaw(t, { source, args: [`--max-readers=${readers}`] }).then(measureDistance);
     const [single, several] = [await start(1), await start(2)];
     const log = () => fs.readFileSync(path.join(server.dir, 'server.log'), 'utf8');
     const rangeCount = () => log().split('ctid >=').length;
@@ -261,26 +270,47 @@ if ((await selectEngines('postgres')).length)
         assert.equal(rangeCount(), before);
       });
 
-    for (const [name, { setup, query, change }] of Object.entries(waiting))
-      await t.test(`${name} waits for the export, and does not hold it up`, async () => {
-        await create(setup);
-        const expected = await contents(single.export(query, 'csv'));
-        const writer = new pg.Client(server.url);
-        await writer.connect();
-        let changed;
-        const outcome = await meanwhile(
-          () => contents(several.export(query, 'csv')),
-          () => {
-            changed = writer.query(change).finally(() => writer.end());
-            return waitFor(
-              'the wait',
-              async () => (await server.admin('SELECT 1 FROM pg_locks WHERE NOT granted')).length,
-            );
-          },
-        );
-        await changed;
-        assert.ok(outcome.equals(expected));
-      });
+    async function checkWaits(rowtap, { setup, query, change }) {
+      await create(setup);
+      const expected = await contents(single.export(query, 'csv'));
+      const writer = new pg.Client(server.url);
+      await writer.connect();
+      let changed;
+      const outcome = await meanwhile(
+        () => contents(rowtap.export(query, 'csv')),
+        () => {
+          changed = writer.query(change).finally(() => writer.end());
+          return waitFor(
+            'the wait',
+            async () => (await server.admin('SELECT 1 FROM pg_locks WHERE NOT granted')).length,
+          );
+        },
+      );
+      await changed;
+      assert.ok(outcome.equals(expected));
+    }
+
+    for (const [name, change] of Object.entries(waiting))
+      await t.test(`${name} waits for the export, and does not hold it up`, () => checkWaits(several, change));
+
+    await t.test('a reader that comes after a REINDEX does not wait for it with a range', async () => {
+      const rowtap = await start(2, await waitingForReaders({ port: proxy.port, url: reader() }, 150));
+      const setup = ['CREATE INDEX ON live.t (n)'];
+      await checkWaits(rowtap, { setup, query: 'TABLE t', change: 'REINDEX TABLE live.t' });
+    });
+
+    await t.test(
+      "a further reader that is cut off fails the export, and the first one's transaction ends",
+      async () => {
+        await create();
+        const rowtap = await start(2, await waitingForReaders({ port: proxy.port, url: reader() }));
+        proxy.cutWhen = (chunk) => (chunk.includes('cut odd') ? 100 : undefined);
+        const query = "SELECT CASE WHEN n BETWEEN 600 AND 700 THEN 'cut ' || v END, pad FROM t";
+        assert.match(await failure(rowtap, query).finally(() => (proxy.cutWhen = undefined)), /connection was lost/);
+        await transactionsEnd(server);
+        assert.equal((await rowtap.export(query, 'csv')).rows, 1500);
+      },
+    );
 
     for (const [name, { setup, query, change }] of Object.entries(early))
       await t.test(`${name} just before the snapshot`, async () => {
@@ -302,13 +332,13 @@ if ((await selectEngines('postgres')).length)
 
     await t.test("the login's time limits apply as to one statement", async () => {
       await create();
-      const limited = await start(2, { options: '-cstatement_timeout=1500' });
+      const limited = await start(2, reader({ options: '-cstatement_timeout=1500' }));
       const outcome = await meanwhile(
         () => failure(limited, 'TABLE t'),
         () => sleep(1600),
       );
       assert.match(outcome, /statement_timeout of 1500 ms/);
-      const restless = await start(2, { options: '-cidle_in_transaction_session_timeout=200' });
+      const restless = await start(2, reader({ options: '-cidle_in_transaction_session_timeout=200' }));
       assert.equal(
         (
           await meanwhile(

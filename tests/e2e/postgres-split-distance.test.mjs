@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { changeUrl, selectEngines, slowLink, startEngine, startRaw, tcpProxy, waitFor } from '../harness/index.mjs';
-import { measureDistance, rangeReaders, SYNC } from '../harness/splits.mjs';
+import { measureDistance, rangeReaders, SYNC, transactionsEnd } from '../harness/splits.mjs';
 
 const table = (name, rows) =>
   `CREATE UNLOGGED TABLE ${name} AS SELECT n, repeat('x', 1000) pad FROM generate_series(1, ${rows}) n; ANALYZE ${name}`;
@@ -63,9 +63,7 @@ if ((await selectEngines('postgres')).length)
       assert.ok(fs.readFileSync(files[0].path).equals(fs.readFileSync(files[1].path)));
 
       // The reply to its ROLLBACK was not awaited, and must not be taken for another's.
-      await waitFor('the transactions to end', async () => {
-        return !(await server.admin("SELECT 1 FROM pg_stat_activity WHERE state LIKE 'idle in%'")).length;
-      });
+      await transactionsEnd(server);
       const results = await Promise.all([1, 2, 3].map((n) => rowtap.select(`SELECT ${n} FROM pg_sleep(0.05)`)));
       assert.deepEqual(
         results.flatMap(({ rows }) => rows),

@@ -71,7 +71,6 @@ const split = [
   'TABLE barrier',
   'TABLE swapped',
   'SELECT n, upper(word) FROM collated',
-  'SELECT balance FROM parted p (balance, n)',
   'SELECT x.m FROM (SELECT n + 1 AS m FROM parted WHERE n > 1) x WHERE m <> 9',
   `SELECT n::text, n / 7::float8, (n / 3.0)::numeric(8, 2), CASE WHEN n > 5 THEN 'y' END, coalesce(word, '') || n,
      md5(pad), substring(word FROM 1 FOR 2), trim(word), ARRAY[n, 1], word IS DISTINCT FROM 'a', nullif(n, 1),
@@ -79,6 +78,9 @@ const split = [
   `SELECT date_trunc('month', at)::date, extract(year FROM day), at AT TIME ZONE 'Asia/Seoul', day::timestamptz,
      to_char(at, 'YYYY-MM'), at + interval '1 day', at::text, CAST(at AS time) FROM parted`,
   "SELECT n FROM parted WHERE at < now() + interval '99 years' AND day < current_date + 99999",
+  'SELECT row_to_json(x)::text ~ \'"current_date":.*"localtimestamp":\' FROM (SELECT n, current_date, localtimestamp FROM plain) x',
+  'SELECT x.now IS NULL, n FROM (SELECT n, now()::date FROM parted WHERE at NOT IN (now())) x',
+  "SELECT CASE word WHEN 'a' THEN 1 END, n FROM plain WHERE (n > 1)",
 ];
 
 const unsplit = [
@@ -98,6 +100,8 @@ const unsplit = [
   'SELECT n::public.positive FROM plain',
   "SELECT word::date FROM plain WHERE word LIKE '2%'",
   "SELECT n FROM plain WHERE day < ('to' || 'day')::date + 99999",
+  "SELECT (to_jsonb(plain) ->> 'word')::date FROM plain WHERE word LIKE '2%'",
+  "SELECT day::date FROM plain p (n, balance, day, word) WHERE day LIKE '2%'",
   'SELECT tableoid::regclass, n FROM parted',
   'SELECT n FROM barrier WHERE n / 2 > 1',
   'TABLE own_function',

@@ -4,8 +4,18 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import pg from 'pg';
-import { assertExportsFail, duckdb, selectEngines, startEngine, startRaw, waitFor } from '../harness/index.mjs';
-import { measureDistance, rangeReaders, waitingForReaders } from '../harness/splits.mjs';
+import { startPooler } from '../engines/pgbouncer.mjs';
+import {
+  assertExportsFail,
+  duckdb,
+  sanitizer,
+  selectEngines,
+  startEngine,
+  startRaw,
+  usage,
+  waitFor,
+} from '../harness/index.mjs';
+import { measureDistance, rangeReaders, transactionsEnd, waitingForReaders } from '../harness/splits.mjs';
 
 const ROWS = 30000;
 const start = (t, source, readers) => startRaw(t, { source, args: [`--max-readers=${readers}`] });
@@ -107,20 +117,36 @@ if ((await selectEngines('postgres')).length)
       })();
       try {
         await waitFor('a write', () => writes);
-        for (let round = 0; round < 4; round++) {
+        for (let besideWrites = 0; besideWrites < 3;) {
           const before = writes;
           let file;
           assert.ok((await readers(async () => (file = (await several.export('TABLE big', 'parquet')).path))) > 1);
           const sql = 'SELECT count(*)::INT, count(DISTINCT n)::INT, sum(balance)::INT FROM read_parquet(?)';
           assert.deepEqual((await duckdb(sql, file)).rows, [[20000, 20000, 0]]);
-          assert.ok(writes > before);
+          besideWrites += writes > before;
         }
       } finally {
         isDone = true;
         await writing.finally(() => writer.end());
       }
       await assertSameFile(single, several, 'TABLE big');
-      assert.deepEqual(await server.admin("SELECT pid FROM pg_stat_activity WHERE state LIKE 'idle in%'"), []);
+      await transactionsEnd(server);
+    });
+
+    await t.test('readers join through PgBouncer', async () => {
+      const pooled = await startNear(t, await waitingForReaders(await startPooler(server, 3)), 2);
+      assert.equal(await readers(() => assertSameFile(single, pooled, 'TABLE big')), 2);
+    });
+
+    await t.test('readers share one bound on memory', async () => {
+      const flags = Array.from({ length: 30 }, (_, i) => `n > ${i} AS ${'flag_'.repeat(8)}${i}`);
+      await server.admin(
+        `CREATE UNLOGGED TABLE flags AS SELECT ${flags} FROM generate_series(1, ${sanitizer ? 2e5 : 5e5}) n`,
+      );
+      const many = await startNear(t, relayed, 8);
+      for (const extension of ['jsonl.zst', 'parquet'])
+        assert.ok((await readers(() => many.export('TABLE flags', extension))) > 1);
+      if (!sanitizer) assert.ok(usage(many.pid).peak < 64, `${usage(many.pid).peak} MiB`);
     });
 
     await t.test('a session with other settings does not join', async () => {

@@ -1,10 +1,9 @@
 // Makes PostgreSQL's split reads observable, and certain to use several readers.
 import net from 'node:net';
 import { listen } from './network.mjs';
-import { changeUrl, sleep } from './system.mjs';
+import { changeUrl, sleep, waitFor } from './system.mjs';
 
 export const SYNC = 'S\0\0\0\x04'; // ends each request that the server answers by itself
-const PATIENCE = 3000; // a reader that cannot connect says nothing
 
 /** How many of the server's processes ran a range, from a log of all statements. */
 export function rangeReaders(log) {
@@ -14,13 +13,14 @@ export function rangeReaders(log) {
 
 /**
  * A URL through which the first reader cannot finish a small table by itself: its requests after the first two
- * ranges are held up until another reader asks for one, or gives up.
+ * ranges are held up until another reader asks for one or gives up, but at most for `patience` milliseconds.
  */
-export async function waitingForReaders({ port, url }) {
+export async function waitingForReaders({ port, url }, patience = 20_000) {
   let first, rangesLeft, otherHasCome, release;
   const relay = net.createServer({ noDelay: true }, async (client) => {
     const upstream = net.connect({ port, host: '127.0.0.1', noDelay: true }).unref();
     upstream.on('error', () => client.destroy()).pipe(client);
+    let releaseFirst; // of the export that this client has joined
     try {
       for await (const chunk of client) {
         const isRange = chunk.includes('ctid >=');
@@ -28,9 +28,10 @@ export async function waitingForReaders({ port, url }) {
           [first, rangesLeft] = [client, 2];
           otherHasCome = new Promise((resolve) => (release = resolve));
         } else if (client !== first) {
-          if (isRange || chunk.includes('ROLLBACK')) release?.();
+          if (chunk.includes('SET TRANSACTION SNAPSHOT')) releaseFirst = release;
+          if (isRange || chunk.includes('ROLLBACK')) releaseFirst?.();
         } else if (isRange) {
-          if (rangesLeft <= 0) await Promise.race([otherHasCome, sleep(PATIENCE, null, { ref: false })]);
+          if (rangesLeft <= 0) await Promise.race([otherHasCome, sleep(patience, null, { ref: false })]);
           rangesLeft -= chunk.toString('latin1').split(SYNC).length - 1;
         }
         upstream.write(chunk);
@@ -39,6 +40,7 @@ export async function waitingForReaders({ port, url }) {
     } catch {
       upstream.destroy();
     }
+    releaseFirst?.();
   });
   return changeUrl(url, { port: await listen(relay) }, { sslmode: 'disable' });
 }
@@ -48,4 +50,10 @@ export async function measureDistance(rowtap, connections = 1) {
   for (let round = 0; round < 25; round++)
     await Promise.all(Array.from({ length: connections }, () => rowtap.select('SELECT 1')));
   return rowtap;
+}
+
+/** Waits until no session holds a transaction open. */
+export function transactionsEnd(server) {
+  const open = "SELECT 1 FROM pg_stat_activity WHERE backend_type = 'client backend' AND xact_start IS NOT NULL";
+  return waitFor('the transactions to end', async () => (await server.admin(open)).length === 1);
 }

@@ -7,6 +7,7 @@
 #include "driver/common/split_rule.h"
 #include "driver/postgres/cursor.h"
 #include "driver/postgres/exchange.h"
+#include "driver/postgres/split/session.h"
 
 #define EXTRA_ROUND_TRIPS 2                        /* the proof, and the first range */
 #define LACK_CODES "^(0A000|42501|42704|42883|XX)" /* a feature, right, setting or function */
@@ -92,7 +93,8 @@ static void read_candidate(const PostgresConnection *connection, const Rows *ver
 /* The query as it was written then gives its own error, unless that would mean waiting once more. */
 static Cursor *recover(PostgresConnection *connection, const Query *query, GError *failure, GError **error) {
     g_autofree char *code = g_strdup(connection->failure);
-    if (connection->base.is_broken || !*code || g_str_has_prefix(code, "57") || g_str_equal(code, "55P03")) {
+    if (connection->base.is_broken || !*code || g_str_has_prefix(code, "57") ||
+        g_str_equal(code, LOCK_NOT_GOT)) {
         g_propagate_error(error, g_error_copy(failure));
         exchange_stop(connection);
         return NULL;

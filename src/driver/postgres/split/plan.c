@@ -11,17 +11,18 @@
 /* What the server may print before a bracket, other than the name of a function. */
 #define SYNTAX_WORDS \
     "and or not case when then else any all in from for both leading trailing placing similar escape zone " \
-    "row " \
-    "coalesce nullif greatest least trim character varying bit numeric interval second"
+    "row coalesce nullif greatest least trim character varying bit numeric interval second"
 
 /* Stable only through the settings that a split pins, the text of their arguments, or the stopped clock. */
 #define STEADY_FUNCTIONS \
     "date time timestamp timestamptz timezone date_trunc date_part extract date_add date_subtract overlaps " \
     "make_timestamptz to_char to_date to_timestamp to_number money length concat concat_ws format " \
     "quote_literal quote_nullable array_to_string to_json to_jsonb row_to_json array_to_json " \
-    "json_build_object " \
-    "jsonb_build_object json_build_array jsonb_build_array now transaction_timestamp"
+    "json_build_object jsonb_build_object json_build_array jsonb_build_array now transaction_timestamp"
 
+/* These use whichever `=` the search path finds, and the plan does not say which. */
+#define HIDDEN_EQUALITY "nullif (, distinct from, case !when"
+#define WHOLE_ROW ". *"
 #define CAST_TO_DATE \
     ") :: date|time|timestamp|daterange|tsrange|tstzrange|datemultirange|tsmultirange|tstzmultirange"
 #define CAST_TO_OWN_TYPE ") :: _ ."
@@ -91,23 +92,24 @@ static bool is_steady_call(const SqlToken *token, const char *name, const char *
 }
 
 /* A column that is cast to a date could hold `now`, which each reader would take from its own clock. */
-bool scan_plan_is_steady(const ScanPlan *plan, Dialect dialect, const char *const *immutable,
-                         const char *const *wordy_columns) {
+bool scan_plan_is_steady(const ScanPlan *plan, Dialect dialect, const CatalogFacts *facts) {
     SqlLexer lexer = sql_lexer_start(dialect, plan->expressions->str, plan->expressions->len);
     unsigned wordy_depth = 0; /* the open brackets down to this depth hold such a column */
     for (SqlToken token; sql_lexer_next(&lexer, &token);) {
         if (scan_text_is_unsteady(&token, &lexer) ||
             words_match_phrase(CAST_TO_OWN_TYPE, &token, &lexer, NULL) ||
+            (facts->has_own_equality && words_match_phrase(HIDDEN_EQUALITY, &token, &lexer, NULL)) ||
             (wordy_depth > token.depth && words_match_phrase(CAST_TO_DATE, &token, &lexer, NULL)))
             return false;
-        wordy_depth = MIN(wordy_depth, token.depth);
+        bool is_whole_row = words_match_phrase(WHOLE_ROW, &token, &lexer, NULL);
+        wordy_depth = is_whole_row ? token.depth : MIN(wordy_depth, token.depth);
         if (!sql_token_is_name(&token))
             continue;
         g_autofree char *name = sql_token_unquote(dialect, &token);
         SqlToken next = sql_lexer_peek(&lexer);
-        if (sql_token_is_symbol(&next, '(') && !is_steady_call(&token, name, immutable))
+        if (sql_token_is_symbol(&next, '(') && !is_steady_call(&token, name, facts->immutable))
             return false;
-        if (token.depth > wordy_depth && g_strv_contains(wordy_columns, name))
+        if (token.depth > wordy_depth && g_strv_contains(facts->wordy_columns, name))
             wordy_depth = token.depth;
     }
     return true;

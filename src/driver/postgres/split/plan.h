@@ -20,8 +20,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScanPlan, scan_plan_free)
 
 bool scan_plan_has_same_tables(const ScanPlan *a, const ScanPlan *b);
 
+typedef struct {
+    const char *const *immutable;     /* the names of built-in functions all of whose forms are so */
+    const char *const *wordy_columns; /* the names of columns that may hold words */
+    bool has_own_equality;            /* an `=` that is not built in could apply to the columns */
+} CatalogFacts;
+
 /* Whether the expressions give the same in every session that has the same settings and clock. The plan must
- * have been printed with only pg_catalog in the search path. `immutable` has the names of built-in functions
- * all of whose forms are so, and `wordy_columns` those of columns that may hold words. */
-bool scan_plan_is_steady(const ScanPlan *plan, Dialect dialect, const char *const *immutable,
-                         const char *const *wordy_columns);
+ * have been printed with only pg_catalog in the search path. */
+bool scan_plan_is_steady(const ScanPlan *plan, Dialect dialect, const CatalogFacts *facts);

@@ -5,16 +5,17 @@
  * The server parses each range with the catalog and settings of that moment. The snapshot does not cover
  * those, and a lock covers only its own relation. The rest is kept from changing the result in these ways:
  *
- *   A new table, operator or type of the same name   Ranges qualify their tables and search only pg_catalog.
- *   A replaced function                              Queries that use any but built-in ones are not split.
- *   A replaced view, a detached partition            They are locked before the snapshot, and no range names
- * a view or a parent. A new partition or child                         Ranges say ONLY. The plan may read
- * nothing that was not locked. A renamed or swapped schema                      Each range must come from the
- * planned tables, or fails. A renamed enum value                             The last range to end looks for
- * one, and fails. A changed composite type, a renamed regclass     Tables with such columns are not split. A
- * reload of the server's settings                Those that shape values are pinned. The time Ranges are
- * given the first reader's. A revoked right                                  The server fails the next range.
- */
+ * - A new table, operator or type of the same name: ranges qualify their tables and search only pg_catalog.
+ * - A replaced function: queries that use any but built-in ones are not split.
+ * - A replaced view, a detached partition: they are locked before the snapshot, and no range names a view or
+ *   a parent.
+ * - A new partition or child: ranges say ONLY, and the plan may read nothing that was not locked.
+ * - A renamed or swapped schema: each range must come from the planned tables, or fails.
+ * - A renamed enum value: the last range to end looks for one, and fails.
+ * - A changed composite type, a renamed regclass: tables with such columns are not split.
+ * - A reload of the server's settings: those that shape values are pinned.
+ * - The time: ranges are given the first reader's.
+ * - A revoked right: the server fails the next range. */
 #include "driver/postgres/split/proof.h"
 
 #include "driver/postgres/cursor.h"
@@ -54,18 +55,17 @@ enum {
  * pages hold no row that it sees. A view's text does not show every operator that it uses, but pg_depend has
  * all that are not built in. A parent's row security is not its children's, so none may have any. */
 #define RELATIONS_SQL \
-    "SELECT (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), relname, c.oid::regclass::text, " \
-    "c.oid," \
-    " reltype, relrowsecurity, relkind = 'r' AND relam = (SELECT oid FROM pg_am WHERE amname = 'heap')," \
+    "SELECT (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), relname, c.oid::regclass::text," \
+    " c.oid, reltype, relrowsecurity," \
+    " relkind = 'r' AND relam = (SELECT oid FROM pg_am WHERE amname = 'heap')," \
     " pg_relation_size(c.oid) / current_setting('block_size')::int, pg_table_size(c.oid)," \
     " CASE WHEN relhassubclass THEN (SELECT string_agg(quote_ident(attname), ', ' ORDER BY attnum)" \
     "  FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) ELSE '*' END," \
-    " CASE WHEN relkind <> 'v' THEN '' WHEN EXISTS (SELECT FROM pg_depend WHERE classid = " \
-    "'pg_rewrite'::regclass" \
-    "  AND objid = (SELECT oid FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1') AND refobjid >= " \
-    "16384" \
-    "  AND refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)) THEN '?' ELSE " \
-    "pg_get_viewdef(c.oid) END" \
+    " CASE WHEN relkind <> 'v' THEN ''" \
+    "  WHEN EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_rewrite'::regclass" \
+    "   AND objid = (SELECT oid FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1')" \
+    "   AND refobjid >= 16384 AND refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)) THEN '?'" \
+    "  ELSE pg_get_viewdef(c.oid) END" \
     " FROM " LOCKED_RELATIONS
 enum {
     RELATION_SCHEMA,
@@ -81,11 +81,13 @@ enum {
     RELATION_VIEW /* its query; empty for a table, and no query if it uses what is not built in */
 };
 
+#define IS_AT_HAND(type) "(" type " < 16384 OR " type " IN (TABLE used))"
+
 /* Looks at all the types that some tables' columns are made of. The snapshot shows an enum value as it was,
  * but its xmax tells if a transaction has touched it that was not over when the snapshot was taken. */
 #define TYPES_SQL \
-    "WITH RECURSIVE used (id) AS (SELECT atttypid FROM pg_attribute WHERE attrelid = ANY (%s) AND attnum > " \
-    "0" \
+    "WITH RECURSIVE used (id) AS (" \
+    " SELECT atttypid FROM pg_attribute WHERE attrelid = ANY (%s) AND attnum > 0" \
     " UNION SELECT (SELECT CASE WHEN typtype IN ('r', 'm')" \
     "  THEN (SELECT rngsubtype FROM pg_range WHERE id IN (rngtypid, rngmultitypid))" \
     "  ELSE greatest(typbasetype, typelem) END FROM pg_type WHERE oid = id) FROM used)" \
@@ -93,14 +95,19 @@ enum {
     "  OR typtype = 'e' AND EXISTS (SELECT FROM pg_enum e WHERE enumtypid = id" \
     "   AND age(e.xmax) <= age(pg_snapshot_xmin(pg_current_snapshot())::xid)))," \
     " (SELECT string_agg(DISTINCT castcontext::text, '') FROM pg_cast WHERE castfunc >= 16384" \
-    "  AND (castsource IN (TABLE used) OR castsource < 16384 AND (casttarget < 16384 OR casttarget IN " \
-    "(TABLE used))))" \
-    " FROM used, LATERAL (SELECT typtype, typname FROM pg_type WHERE oid = id OFFSET 0) t"
+    "  AND (castsource IN (TABLE used) OR castsource < 16384 AND " IS_AT_HAND( \
+        "casttarget") "))," \
+                      " EXISTS (SELECT FROM pg_operator WHERE oprname = '=' AND oid >= 16384" \
+                      "  AND " IS_AT_HAND("oprleft") " AND " IS_AT_HAND( \
+                          "oprright") ")" \
+                                      " FROM used, LATERAL (SELECT typtype, typname FROM pg_type WHERE oid " \
+                                      "= id OFFSET 0) t"
 #define LOCKED_OIDS "ARRAY(SELECT c.oid FROM " LOCKED_RELATIONS ")"
 enum {
     TYPES_HAVE_ENUMS,
     TYPES_MAY_CHANGE,
-    TYPES_OWN_CASTS /* whose functions a query may call without naming them: with an `i` if one is implicit */
+    TYPES_OWN_CASTS, /* whose functions a query may call without naming them: an `i` if one is implicit */
+    TYPES_HAVE_OWN_EQUALITY
 };
 
 /* The immutable functions that the query, which is $1, or its views may name; then the columns that may hold
@@ -205,9 +212,12 @@ static bool has_steady_meaning(const Evidence *evidence, const ScanPlan *plan, D
     g_autoptr(ScanPlan) pinned = scan_plan_read(dialect, rows_text(evidence->pinned_meaning, 0, 0), true);
     g_autofree const char **immutable = list_names(evidence->names, true);
     g_autofree const char **wordy_columns = list_names(evidence->names, false);
+    CatalogFacts facts = {.immutable = immutable,
+                          .wordy_columns = wordy_columns,
+                          .has_own_equality = rows_flag(evidence->types, 0, TYPES_HAVE_OWN_EQUALITY)};
     return meant && pinned && scan_plan_has_same_tables(plan, meant) &&
            g_string_equal(meant->expressions, pinned->expressions) &&
-           scan_plan_is_steady(pinned, dialect, immutable, wordy_columns);
+           scan_plan_is_steady(pinned, dialect, &facts);
 }
 
 static bool find_relation(const Rows *relations, const char *printed, size_t *row) {

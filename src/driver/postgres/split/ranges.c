@@ -21,7 +21,7 @@ typedef struct {
 struct PageRanges {
     GStringChunk *strings;
     const char *head, *columns, *tail;
-    GString *tables;
+    GString *tables, *scans;
     GArray *pieces;
     GArray *starts;      /* guint: each range's first piece */
     uint64_t last_bytes; /* in the last range */
@@ -35,6 +35,7 @@ PageRanges *page_ranges_new(const char *head, const char *columns, const char *t
                            .columns = g_string_chunk_insert(strings, columns),
                            .tail = g_string_chunk_insert(strings, tail),
                            .tables = g_string_new(NULL),
+                           .scans = g_string_new(NULL),
                            .pieces = g_array_new(false, false, sizeof(PagePiece)),
                            .starts = g_array_new(false, false, sizeof(guint))};
     return ranges;
@@ -45,6 +46,7 @@ void page_ranges_free(PageRanges *ranges) {
         return;
     g_string_chunk_free(ranges->strings);
     g_string_free(ranges->tables, true);
+    g_string_free(ranges->scans, true);
     g_array_unref(ranges->pieces);
     g_array_unref(ranges->starts);
     g_free(ranges);
@@ -59,6 +61,7 @@ void page_ranges_add(PageRanges *ranges, const ScannedTable *table) {
     if (!table->pages)
         return;
     g_string_append_printf(ranges->tables, "%sONLY %s", ranges->tables->len ? ", " : "", table->name);
+    g_string_append_printf(ranges->scans, ", EXISTS (TABLE ONLY %s)", table->name);
     PagePiece piece = {.table = g_string_chunk_insert(ranges->strings, table->name),
                        .row_type = table->row_type};
     uint64_t page_bytes = CLAMP(table->bytes / table->pages, 1, SPLIT_RANGE_BYTES);
@@ -82,6 +85,10 @@ size_t page_ranges_count(const PageRanges *ranges) {
 
 const char *page_ranges_tables(const PageRanges *ranges) {
     return ranges->tables->str;
+}
+
+char *page_ranges_locking_query(const PageRanges *ranges) {
+    return g_strconcat("SELECT cardinality(ARRAY[true", ranges->scans->str, "]) LIMIT 0", NULL);
 }
 
 char *page_ranges_query(const PageRanges *ranges, size_t range) {

@@ -23,6 +23,10 @@ void page_ranges_add(PageRanges *ranges, const ScannedTable *table);
 size_t page_ranges_count(const PageRanges *ranges);
 const char *page_ranges_tables(const PageRanges *ranges); /* as LOCK takes them */
 
+/* Reads nothing, but takes the locks that planning a range does: LOCK cannot take those on indexes. The
+ * caller frees it. */
+char *page_ranges_locking_query(const PageRanges *ranges);
+
 /* The caller frees it. If a table's name has come to mean another, it fails with this SQLSTATE. */
 char *page_ranges_query(const PageRanges *ranges, size_t range);
 #define TABLE_REPLACED "42704"

@@ -97,6 +97,13 @@ static bool take_selects(ScanReader *reader) {
     return false;
 }
 
+/* The plan would show the columns under their new names, which say nothing of their types. */
+static bool renames_columns(ScanReader reader) {
+    take_word(&reader, "as");
+    SqlToken next = sql_lexer_peek(&reader.lexer);
+    return !sql_token_is_word(&reader.token, "where") && sql_token_is_symbol(&next, '(');
+}
+
 static bool read_name(ScanReader *reader, ScanText *scan) {
     scan->is_only = take_word(reader, "only");
     const char *start = reader->token.text;
@@ -109,7 +116,7 @@ static bool read_name(ScanReader *reader, ScanText *scan) {
     bool has_alias = sql_token_is_name(next) && !sql_token_is_word(next, "where");
     scan->name = g_strndup(start, (size_t)(taken_end(reader) - start));
     scan->alias = g_strndup(reader->previous.text, has_alias ? 0 : reader->previous.length);
-    return !sql_token_is_symbol(next, '(') && !sql_token_is_symbol(next, '*');
+    return !sql_token_is_symbol(next, '(') && !sql_token_is_symbol(next, '*') && !renames_columns(*reader);
 }
 
 static bool read_rest(ScanReader *reader, ScanText *scan) {
@@ -153,6 +160,8 @@ char *scan_text_rename(const ScanText *scan, const char *name) {
     return g_strconcat(scan->before, scan->is_only ? " ONLY " : " ", name, " ", scan->after, NULL);
 }
 
+/* The subquery gives a column the name that the reading would, which shows in a row's JSON. The cast keeps
+ * `IN (now())` from becoming a join. */
 static void append_with_stopped_clock(GString *out, Dialect dialect, const char *text, const char *now) {
     ScanReader reader = {.lexer = sql_lexer_start(dialect, text, strlen(text))};
     while (advance(&reader))
@@ -160,9 +169,11 @@ static void append_with_stopped_clock(GString *out, Dialect dialect, const char 
             if (is_label(&reader) ||
                 !words_match_phrase(clock_readings[i].phrase, &reader.token, &reader.lexer, &length))
                 continue;
-            g_string_append(g_string_append_len(out, text, reader.token.text - text), "(timestamptz ");
+            g_string_append_len(out, text, reader.token.text - text);
+            g_string_append(out, "((SELECT timestamptz ");
             sql_append_string(out, dialect, now);
-            g_string_append_printf(out, "::%s)", clock_readings[i].type);
+            g_string_append_printf(out, "::%s AS %.*s)::%s)", clock_readings[i].type,
+                                   (int)reader.token.length, reader.token.text, clock_readings[i].type);
             text = reader.token.text + length;
         }
     g_string_append(out, text);

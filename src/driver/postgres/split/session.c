@@ -34,4 +34,7 @@ void split_session_ready_for_ranges(PostgresConnection *connection) {
     for (size_t i = 0; i < G_N_ELEMENTS(range_settings); i++)
         message_add_command(&connection->wire.out, range_settings[i]);
     message_add_command(&connection->wire.out, "SET LOCAL search_path = " BUILT_INS);
+    /* The lock's holder may be waiting for another reader, which waits for this one. The server cannot see
+     * that deadlock. */
+    message_add_command(&connection->wire.out, "SET LOCAL lock_timeout = '10s'");
 }

@@ -154,6 +154,26 @@ Cursor *postgres_query_or_split(Connection *base, const Query *query, Split **pl
     return candidate.relation ? plan(connection, query, scan, &candidate, planned, error) : cursor;
 }
 
+/* Sends what has been queued. The reader also takes all its locks now, while it has no range: later it could
+ * queue behind a REINDEX that waits for the first reader. With many partitions, that outlasts `patience`. */
+static bool is_like_first_reader(const PostgresSplit *split, PostgresConnection *connection,
+                                 Cancel *patience) {
+    g_autofree char *locking = page_ranges_locking_query(split->proof.ranges);
+    bool is_queued = postgres_add_question(connection, "SELECT " PIN_SETTINGS, NULL);
+    message_add_flush(&connection->wire.out);
+    if (!is_queued || !postgres_add_question(connection, locking, NULL)) {
+        exchange_discard(connection);
+        return false;
+    }
+    g_autoptr(Rows) facts =
+        exchange_dispatch(connection, patience, NULL) ? postgres_take_answer(connection, NULL) : NULL;
+    if (!facts || g_strcmp0(rows_text(facts, 0, 0), split->proof.settings) != 0)
+        return false;
+    connection->wire.cancel = split->joining;
+    g_autoptr(Rows) no_rows = postgres_take_answer(connection, NULL);
+    return no_rows && exchange_finish(connection, &(Statement){.text = ""}, NULL);
+}
+
 bool postgres_split_join(Split *base, Connection *joining) {
     PostgresSplit *split = (PostgresSplit *)base;
     PostgresConnection *connection = (PostgresConnection *)joining;
@@ -166,11 +186,7 @@ bool postgres_split_join(Split *base, Connection *joining) {
     sql_append_string(import, joining->dialect, split->proof.snapshot);
     message_add_command(&connection->wire.out, import->str);
     split_session_ready_for_ranges(connection);
-    bool is_asked = postgres_add_question(connection, "SELECT " PIN_SETTINGS, NULL) &&
-                    exchange_dispatch(connection, patience, NULL);
-    g_autoptr(Rows) facts = is_asked ? postgres_take_answer(connection, NULL) : NULL;
-    bool is_alike = facts && exchange_finish(connection, &(Statement){.text = ""}, NULL) &&
-                    g_strcmp0(rows_text(facts, 0, 0), split->proof.settings) == 0;
+    bool is_alike = is_like_first_reader(split, connection, patience);
     /* A connection that a pooler keeps waiting could not be cancelled, so it is closed. */
     joining->is_broken |= !is_alike && connection->unfinished && cancel_is_tripped(patience);
     connection->wire.cancel = split->query.cancel;
@@ -227,6 +243,9 @@ Cursor *postgres_split_query(Split *base, Connection *reader, size_t range, GErr
                     "The table's schema or the login's rights changed " CHANGED "%s%s",
                     has_words ? "\nThe server said: " : "", has_words ? cause->message : "");
         error_set_engine_code(error, "%s", error_engine_code(cause));
+    } else if (g_str_equal(connection->failure, LOCK_NOT_GOT)) {
+        g_set_error(error, ROWTAP_ERROR, ERROR_QUERY,
+                    "Another session locked an index or a catalog " CHANGED);
     } else {
         g_propagate_error(error, g_steal_pointer(&cause));
     }
