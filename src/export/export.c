@@ -13,7 +13,7 @@
 #define PASSES_MAX 3
 #define LARGE_BYTES MEBIBYTE  /* of a file whose making took enough memory to give back */
 #define DEFAULT_READERS_MAX 4 /* below that, one more than the cores, as each idles between its ranges */
-#define READERS_MAX 12        /* each has buffers of its own */
+#define READERS_MAX 8         /* each has buffers of its own */
 
 /* One run of the query into a file of its own. */
 typedef struct {

@@ -7,14 +7,21 @@
 #include "base/thread.h"
 #include "base/workers.h"
 
-/* What one reader, and all together, may have read and not yet seen committed. The first is enough for a
- * whole range, so that a reader that is ahead rarely waits. Each has a share of its own, so there is no
- * deadlock: the reader of the first range waits only for its own slots, which can always be committed. */
+/* The most that one reader may have read and not yet seen committed. It is enough for a whole range, so that
+ * a reader that is ahead rarely waits. Many readers each get a share of a total. The reader of the first
+ * range waits only for its own slots, which can always be committed, so there is no deadlock. */
 #define READER_BYTES (2 * SPLIT_RANGE_BYTES)
-#define ALL_READERS_BYTES (3 * READER_BYTES)
-#define ALL_READERS_BINARY_BYTES (2 * READER_BYTES) /* a format that is not text holds many rows itself */
 #define LEAST_SLOT_BYTES (128 * KIBIBYTE)
-#define ENCODERS_MAX 12 /* one reader has too few batches ahead to keep more at work */
+
+typedef struct {
+    size_t all_readers_bytes;
+    size_t encoders; /* each keeps two batches waiting */
+} PipelineBounds;
+
+/* One reader has too few batches ahead to keep more encoders at work. A format that is not text holds many
+ * rows itself, and does most of its work as it commits. */
+static const PipelineBounds text_bounds = {.all_readers_bytes = 12 * MEBIBYTE, .encoders = 12};
+static const PipelineBounds binary_bounds = {.all_readers_bytes = 6 * MEBIBYTE, .encoders = 3};
 
 typedef struct Pipeline Pipeline;
 
@@ -49,7 +56,7 @@ struct Pipeline {
     GMutex lock; /* guards the rest; held but for reading, encoding and committing */
     GCond has_work;
     GQueue ranges, to_encode, idle_batches, idle_pieces, encoders;
-    size_t next_range, next_turn, encoders_max;
+    size_t next_range, next_turn, encoders_max, reader_bytes;
     size_t takers, unread_ranges; /* readers that take ranges; ranges that all readers hold */
     bool is_committing, is_read;
     GError *error;
@@ -285,8 +292,6 @@ static gpointer run_reader(gpointer data) {
     PipelineReader *reader = data;
     Pipeline *pipeline = reader->pipeline;
     ResultStream *stream = pipeline->work.stream;
-    size_t all_bytes = pipeline->work.format->is_text ? ALL_READERS_BYTES : ALL_READERS_BINARY_BYTES;
-    size_t share = MIN(READER_BYTES, all_bytes / pipeline->reader_count);
     bool takes_ranges = result_stream_join_reader(stream, reader->index) &&
                         !result_stream_should_yield(stream, reader->index);
     g_mutex_lock(&pipeline->lock);
@@ -294,7 +299,7 @@ static gpointer run_reader(gpointer data) {
     while (has_more_to_read(pipeline, reader)) {
         if (reader->requested < reader->ranges.length)
             request_range(pipeline, reader);
-        else if (reader->ranges.length && reader->bytes_ahead < share)
+        else if (reader->ranges.length && reader->bytes_ahead < pipeline->reader_bytes)
             read_batch(pipeline, reader);
         else if (pipeline->to_encode.length)
             encode_slot(pipeline, g_queue_pop_head(&pipeline->to_encode));
@@ -347,8 +352,10 @@ static void pipeline_clear(Pipeline *pipeline) {
 
 bool pipeline_run(const PipelineWork *work, GError **error) {
     size_t readers = result_stream_reader_count(work->stream);
+    const PipelineBounds *bounds = work->format->is_text ? &text_bounds : &binary_bounds;
     Pipeline pipeline = {.work = *work,
-                         .encoders_max = ENCODERS_MAX,
+                         .encoders_max = bounds->encoders,
+                         .reader_bytes = MIN(READER_BYTES, bounds->all_readers_bytes / readers),
                          .reader_count = readers,
                          .readers = g_new0(PipelineReader, readers)};
     g_mutex_init(&pipeline.lock);
