@@ -48,6 +48,20 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
       await waitFor('a plain export', async () => !(await isCompressed(await over(t, { window: Infinity }))));
     });
 
+    await t.test('a compressed row that exactly fills a packet does not spoil the next', async (t) => {
+      const rowtap = await startRaw(t, { source: changeUrl(server.url, {}, { compress: true }) });
+      const lengths = [0xffffff - 6, 300]; // the row has six bytes before its value
+      const { path } = await rowtap.export(
+        lengths.map((n) => `SELECT REPEAT('x', ${n}) AS w`).join(' UNION ALL '),
+        'csv',
+      );
+      const lines = fs.readFileSync(path, 'latin1').match(/x+/g);
+      assert.deepEqual(
+        lines.map(({ length }) => length),
+        lengths,
+      );
+    });
+
     await t.test('the URL has the last word', async (t) => {
       assert.ok(await isCompressed(await over(t, {}, { compress: true })));
       assert.equal(await isCompressed(await over(t, { megabits: 100 }, { compress: false })), false);

@@ -25,6 +25,13 @@ const KEYS = {
   bytes: ["k VARBINARY(32), e ENUM('z', 'a')", 'UNHEX(SHA2(n DIV 2, 256)), 1 + n % 2', 'k, e'],
 };
 
+/** Keys whose order in the table may not be that of a comparison. */
+const UNFIT_KEYS = {
+  falling: ['k INT', 'n', 'k DESC'],
+  thai: ['k CHAR(3) CHARACTER SET tis620, n INT', "ELT(1 + n % 4, 'เก', 'ก', 'ก่', 'ข'), n", 'k, n'],
+  uuids: ['k UUID', 'UUID()', 'k'],
+};
+
 /**
  * A proxy that sees which connections take a snapshot and read ranges. It holds the first reader's ranges until
  * another has tried to join, and awaits `beforeFirst` and `beforeJoin` before it passes on those snapshots.
@@ -191,12 +198,11 @@ for (const engine of await selectEngines('mariadb', 'mysql')) {
     await t.test('all else has one reader', async () => {
       await fill('parted', ['k INT', 'n', 'k'], 'PARTITION BY HASH (k) PARTITIONS 3');
       await fill('isam', ['k INT', '-n', 'k'], 'ENGINE = MyISAM');
-      await fill('falling', ['k INT', 'n', 'k DESC']);
-      const uuids = engine.name === 'mariadb' ? ['uuids'] : [];
-      for (const table of uuids) await fill(table, ['k UUID', 'UUID()', 'k']);
+      const unfit = Object.entries(UNFIT_KEYS).filter(([table]) => table !== 'uuids' || engine.name === 'mariadb');
+      for (const [table, key] of unfit) await fill(table, key);
       await admin(['CREATE VIEW same AS SELECT * FROM big', 'CREATE INDEX by_balance ON sparse (balance)']);
       for (const query of [
-        ...['parted', 'isam', 'falling', 'same', ...uuids].map((table) => `SELECT * FROM ${table}`),
+        ...['parted', 'isam', 'same', ...unfit.map(([table]) => table)].map((table) => `SELECT * FROM ${table}`),
         'SELECT k FROM sparse',
         'SELECT DISTINCTROW balance FROM big',
         'SELECT id, utc_date FROM big',

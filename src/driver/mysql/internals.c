@@ -14,6 +14,7 @@
 #endif
 
 #define SMALL_BUFFER_BYTES (4 * MEBIBYTE)
+#define FULL_PART_BYTES 0xffffff /* a packet of this size or more travels in parts */
 
 /* The library exports this for its tracing plugins, but has it in no installed header. */
 int ma_pvio_register_callback(my_bool is_added,
@@ -144,11 +145,25 @@ const MYSQL_FIELD *internals_take_rows(MYSQL *client) {
     return client->fields;
 }
 
+/* With compression, the library saves the byte behind a packet, and later puts it back as the first of the
+ * next. If an empty part lay between them, that would change the next packet's length. */
+static void save_start_of_next_packet(NET *net, size_t length) {
+    if (!net->compress || !net->remain_in_buf)
+        return;
+    const uint8_t *next = net->buff + net->buf_length - net->remain_in_buf;
+    if (next != net->read_pos + length)
+        net->save_char = (char)*next;
+}
+
 const uint8_t *internals_read_packet(MYSQL *client, Batch *batch, size_t *length, GError **refusal) {
     intake = &(PacketIntake){batch, MAX(client->net.max_packet, SMALL_BUFFER_BYTES), refusal};
     *length = mysql_net_read_packet(client);
     intake = NULL;
-    return *length == packet_error || *refusal ? NULL : client->net.read_pos;
+    if (*length == packet_error || *refusal)
+        return NULL;
+    if (G_UNLIKELY(*length >= FULL_PART_BYTES))
+        save_start_of_next_packet(&client->net, *length);
+    return client->net.read_pos;
 }
 
 bool internals_is_bloated(const MYSQL *client) {

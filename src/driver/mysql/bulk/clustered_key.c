@@ -56,15 +56,23 @@ static bool consists_of(const char *text, const char *characters) {
     return !text[strspn(text, characters)];
 }
 
-/* The index pads a CHAR with spaces, so it can disagree with a collation that does not. */
+/* The index pads a CHAR with spaces and a comparison strips them, so a range can lose rows unless the
+ * collation ignores them. tis620_thai_ci claims to and does not, so only the usual character sets are
+ * trusted. */
+static bool ignores_padding(const char *charset, const char *collation) {
+    return words_contain("utf8mb4 utf8mb3 utf8 latin1 ascii", charset) && !strstr(collation, "nopad") &&
+           !strstr(collation, "_0900_");
+}
+
 static KeyKind find_kind(const Rows *columns, size_t row) {
     const char *type = rows_text(columns, row, PART_TYPE) ?: "";
+    const char *charset = rows_text(columns, row, PART_CHARSET) ?: "";
     const char *collation = rows_text(columns, row, PART_COLLATION) ?: "";
     if (g_ascii_strtoull(rows_text(columns, row, PART_POSITION) ?: "", NULL, 10) != row + 1 ||
         !rows_text(columns, row, PART_NAME) || !rows_flag(columns, row, PART_IS_WHOLE_AND_RISING) ||
         !consists_of(collation, G_CSET_a_2_z G_CSET_DIGITS "_") ||
-        !consists_of(rows_text(columns, row, PART_CHARSET) ?: "", G_CSET_a_2_z G_CSET_DIGITS) ||
-        (g_str_equal(type, "char") && (strstr(collation, "nopad") || strstr(collation, "_0900_"))))
+        !consists_of(charset, G_CSET_a_2_z G_CSET_DIGITS) ||
+        (g_str_equal(type, "char") && !ignores_padding(charset, collation)))
         return KEY_UNFIT;
     KeyKind kind = 0;
     while (kind < KEY_UNFIT && !words_contain(types_of_kind[kind], type))
