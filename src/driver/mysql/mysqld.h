@@ -11,6 +11,7 @@
 
 #define MYSQLD_IDENTITY "CONCAT_WS(':', @@hostname, @@port, @@server_id)"
 #define MYSQLD_NO_LIMIT "18446744073709551615"
+#define MYSQLD_ALL_ROWS "sql_select_limit = " MYSQLD_NO_LIMIT
 #define MYSQLD_COLLATION_PREFIX "utf8mb4_"
 /* Unlike collation_connection, this also holds for MariaDB's parameters. */
 #define MYSQLD_COLLATE "NAMES utf8mb4 COLLATE "
@@ -92,6 +93,11 @@ MysqldConnection *mysqld_connect(const MysqldTarget *target, const Dial *dial, b
                                  Cancel *cancel, GError **error);
 void mysqld_disconnect(Connection *base);
 
+/* Puts a new session in the place of the connection's, outside work. On failure it keeps the old one. */
+bool mysqld_replace_session(MysqldConnection *connection, bool compresses, Cancel *cancel, GError **error);
+
+/* stopping.c */
+
 /* The library's calls block. If the token trips between these two, the session is ended on the server, which
  * makes the blocked call return. */
 void mysqld_begin_work(MysqldConnection *connection, Cancel *cancel);
@@ -99,9 +105,6 @@ void mysqld_end_work(MysqldConnection *connection);
 
 /* Ends the session on the server now, and with it any query. */
 void mysqld_end_session(MysqldConnection *connection);
-
-/* Puts a new session in the place of the connection's, outside work. On failure it keeps the old one. */
-bool mysqld_replace_session(MysqldConnection *connection, bool compresses, Cancel *cancel, GError **error);
 
 /* work.c */
 

@@ -20,6 +20,7 @@ static bool may_try(const MysqldConnection *connection) {
  * must know "the last statement", and MySQL must number them in order, also across a reset. */
 static bool run_trial(MysqldConnection *connection) {
     CommandQueue *commands = connection->commands;
+    commands_add_query(commands, "SET " MYSQLD_ALL_ROWS, ANSWER_CHECKED); /* a look-alike may refuse it */
     commands_add_prepare(commands, TRIAL_SQL, strlen(TRIAL_SQL), ANSWER_WANTED);
     commands_add_reset(commands);
     commands_add_prepare(commands, TRIAL_SQL, strlen(TRIAL_SQL), ANSWER_WANTED);

@@ -1,7 +1,7 @@
 /* This file checks the options of a MySQL or MariaDB URL when rowtap starts, and keeps them for each log-in.
  */
 #include "driver/mysql/mysqld.h"
-#include "driver/mysql/stored_login.h"
+#include "driver/mysql/stored/stored_login.h"
 #include "net/loopback.h"
 
 #define CONNECT_SECONDS 10

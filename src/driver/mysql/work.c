@@ -6,8 +6,6 @@
 #include "driver/mysql/internals.h"
 #include "driver/mysql/mysqld.h"
 
-#define ALL_ROWS "sql_select_limit = " MYSQLD_NO_LIMIT
-
 bool mysqld_finish_reset(MysqldConnection *connection, GError **error) {
     if (!connection->reset_commands)
         return true;
@@ -25,9 +23,10 @@ bool mysqld_finish_reset(MysqldConnection *connection, GError **error) {
 /* sql_select_limit is set even with no row limit, since the server's default could silently cut the result.
  * Only a server that takes all the settings, and MySQL's largest limit, is trusted to honour them. */
 static void add_settings(MysqldConnection *connection, guint64 row_limit, const char *more) {
-    g_autoptr(GString) sql = g_string_new(connection->is_set_up ? "SET " ALL_ROWS : connection->settings);
+    g_autoptr(GString) sql =
+        g_string_new(connection->is_set_up ? "SET " MYSQLD_ALL_ROWS : connection->settings);
     if (!connection->is_set_up && !connection->is_look_alike)
-        g_string_append(sql, ", " ALL_ROWS);
+        g_string_append(sql, ", " MYSQLD_ALL_ROWS);
     g_string_append(sql, more);
     if (!connection->is_look_alike &&
         row_limit) /* last, so that a statement that fails cannot leave it set */

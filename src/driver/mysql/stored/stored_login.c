@@ -1,8 +1,8 @@
 /* Decides which of the stored options apply to a URL. They come as a whole or not at all, so that a password
  * goes only to the server that it was stored for, and with the TLS that was asked for beside it. */
-#include "driver/mysql/stored_login.h"
+#include "driver/mysql/stored/stored_login.h"
 
-#include "driver/mysql/option_files.h"
+#include "driver/mysql/stored/option_files.h"
 #include "net/loopback.h"
 
 static const char *stored(GHashTable *options, const char *name) {

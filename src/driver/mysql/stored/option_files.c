@@ -1,6 +1,6 @@
 /* Finds and parses option files when a source is configured. The client library has a reader too, but that
  * runs only within a log-in, and obeys every option, such as `init-command` and `local-infile`. */
-#include "driver/mysql/option_files.h"
+#include "driver/mysql/stored/option_files.h"
 
 #include "base/ini.h"
 #include "base/text_file.h"
