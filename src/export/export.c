@@ -93,6 +93,7 @@ static bool run_pass(const ExportRequest *request, const FormatOptions *options,
     FormatOutcome outcome = {.notes = notes};
     bool is_written = output && write_rows(&pass, stream, options, &outcome, error);
     *widened = outcome.widened;
+    is_written &= result_stream_finish(g_steal_pointer(&stream), request->access, error);
     if (!is_written || outcome.widened)
         return is_written;
 
@@ -102,7 +103,6 @@ static bool run_pass(const ExportRequest *request, const FormatOptions *options,
     result->rows = pass.rows;
     result->bytes = output_size(output);
     result->tokens = outcome.tokens;
-    g_clear_pointer(&stream, result_stream_close);
     if (!output_finish(output, error))
         return false;
     output_describe(output, &result->file);

@@ -2,11 +2,11 @@
 #include "source/result_stream.h"
 
 #include "source/action.h"
+#include "source/privacy/recheck.h"
 #include "source/privacy/shielding.h"
 #include "sql/guard/admit.h"
 
 #define RANGES_FOR_A_LATE_READER 4 /* with fewer, connecting and joining cost more than it saves */
-#define MOST_LOOK_UPS 3            /* the locked table may be one that the statement does not read */
 
 typedef struct {
     Lease lease; /* with no connection once the reader has been released */
@@ -18,7 +18,8 @@ struct ResultStream {
     const SqlText *sql;   /* only while the query starts */
     const Access *access; /* likewise */
     Statement *statement;
-    Preview *preview; /* set in place of the SQL and the statement */
+    Inventory *inventory; /* by which the source's rules admitted it */
+    Preview *preview;     /* set in place of the SQL and the statement */
     Query query;
     Split *split;
     Access joining; /* of a split read: for its further readers to connect with */
@@ -114,25 +115,22 @@ static void stop_reading(ResultStream *stream) {
         end_split(stream);
 }
 
-/* The plan that confirms a statement waits for any change to its tables, so they are then looked up again. */
 static bool admit(ResultStream *stream, Connection *connection, GError **error) {
     const Source *source = stream->source;
-    for (unsigned look_ups = 1;; look_ups++) {
-        g_clear_pointer(&stream->statement, statement_free);
-        stream->query.statement = stream->statement =
-            statement_admit(connection->dialect, stream->sql, error);
-        if (!stream->statement)
-            return false;
-        if (!source->rules)
-            return stream->sql->is_own ||
-                   shielding_check_samples(source->driver, connection, &stream->query, error);
-        g_autoptr(Inventory) inventory =
-            inventory_new(source->driver, connection, &stream->query, source->rules, error);
-        if (!inventory || !shielding_apply(inventory, stream->statement, error))
-            return false;
-        if (!inventory->may_be_stale || look_ups == MOST_LOOK_UPS)
-            return true;
-    }
+    g_clear_pointer(&stream->inventory, inventory_free);
+    g_clear_pointer(&stream->statement, statement_free);
+    stream->query.statement = stream->statement = statement_admit(connection->dialect, stream->sql, error);
+    if (!stream->statement)
+        return false;
+    if (!source->rules)
+        return stream->sql->is_own ||
+               shielding_check_samples(source->driver, connection, &stream->query, error);
+    g_autoptr(Inventory) inventory =
+        inventory_new(source->driver, connection, &stream->query, source->rules, error);
+    if (!inventory || !shielding_apply(inventory, stream->statement, error))
+        return false;
+    stream->inventory = g_steal_pointer(&inventory);
+    return true;
 }
 
 static bool run(ResultStream *stream, Connection *connection, GError **error) {
@@ -166,6 +164,42 @@ static bool start(Lease *lease, void *data, GError **error) {
     return false;
 }
 
+typedef struct {
+    const Source *source;
+    const Inventory *earlier;
+    Query query;
+} Recheck;
+
+static bool start_recheck(Lease *lease, void *data, GError **error) {
+    const Recheck *recheck = data;
+    g_autoptr(Inventory) now = inventory_new(recheck->source->driver, lease->connection, &recheck->query,
+                                             recheck->source->rules, error);
+    return now && recheck_inventory(recheck->earlier, now, error);
+}
+
+/* The query's own error could quote a value, so this one takes its place. */
+static bool confirm(Source *source, const Inventory *earlier, const Access *access, GError **error) {
+    if (!earlier || !earlier->wanted->len)
+        return true;
+    Recheck recheck = {source, earlier, {.cancel = access->cancel, .receipt = access->receipt}};
+    GError *failure = NULL;
+    Lease lease;
+    if (source_act(source, access, &(SourceAction){start_recheck, &recheck, NULL, PURPOSE_CALL}, &lease,
+                   &failure)) {
+        connection_pool_give(source->pool, &lease);
+        return true;
+    }
+    g_clear_error(error);
+    g_propagate_error(error, failure);
+    return false;
+}
+
+static void stream_free(ResultStream *stream) {
+    inventory_free(stream->inventory);
+    g_clear_pointer(&stream->statement, statement_free);
+    g_free(stream);
+}
+
 static ResultStream *open_stream(Source *source, const SqlText *sql, uint64_t row_limit, size_t max_readers,
                                  Purpose purpose, const Access *access, GError **error) {
     const GPtrArray *inputs = NULL;
@@ -186,8 +220,8 @@ static ResultStream *open_stream(Source *source, const SqlText *sql, uint64_t ro
     if (source_act(source, access, &(SourceAction){start, stream, sql, purpose}, &stream->readers[0].lease,
                    error))
         return stream;
-    g_clear_pointer(&stream->statement, statement_free);
-    g_free(stream);
+    confirm(source, stream->inventory, access, error);
+    stream_free(stream);
     return NULL;
 }
 
@@ -292,6 +326,12 @@ void result_stream_close(ResultStream *stream) {
         return;
     stop_reading(stream);
     connection_pool_give(stream->source->pool, &stream->readers[0].lease);
-    statement_free(stream->statement);
-    g_free(stream);
+    stream_free(stream);
+}
+
+bool result_stream_finish(ResultStream *stream, const Access *access, GError **error) {
+    Source *source = stream->source;
+    g_autoptr(Inventory) earlier = g_steal_pointer(&stream->inventory);
+    result_stream_close(stream);
+    return confirm(source, earlier, access, error);
 }

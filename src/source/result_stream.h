@@ -23,6 +23,10 @@ Fetch result_stream_fetch(ResultStream *stream, Batch *batch, GError **error);
 void result_stream_close(ResultStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResultStream, result_stream_close)
 
+/* Closes the stream, and confirms that `hide` and `mask` held while it was read. Neither its rows nor its
+ * error may be shown unless this succeeds. If it fails, it replaces any error that is already set. */
+bool result_stream_finish(ResultStream *stream, const Access *access, GError **error);
+
 /* Reads a whole result as consecutive ranges, with up to `max_readers` connections where the driver can
  * split it; else there is one reader and one range. */
 ResultStream *source_read_ranges(Source *source, const SqlText *sql, unsigned max_readers,

@@ -77,7 +77,7 @@ static bool run_query(const Invocation *invocation, Chart *chart, GError **error
                                        chart_most_rows(chart) + 1, invocation->access, error);
     bool is_read = stream && chart_begin(chart, result_stream_schema(stream), error) &&
                    read_rows(invocation, chart, stream, error);
-    g_clear_pointer(&stream, result_stream_close);
+    is_read = stream && result_stream_finish(stream, invocation->access, error) && is_read;
     if (!is_read)
         suggest_names(invocation->resolver, &bound.sql, invocation->access, *error);
     return is_read;

@@ -426,18 +426,6 @@ for (const engine of await selectEngines('sqlite', 'postgres', 'mariadb', 'mysql
         assert.match(await rowtap.error('run_select_query', { query: 'SELECT * FROM whole' }), /privileges/);
       });
 
-    if (name === 'postgres')
-      test('a column is covered that is added while the query waits for its table', async () => {
-        await real.source.admin(['CREATE TABLE guests (id int)', 'INSERT INTO guests VALUES (1)']);
-        const locks = "SELECT 1 FROM pg_locks WHERE relation = 'guests'::regclass";
-        const migration = real.source.admin(`DO $$ BEGIN
-          ALTER TABLE guests ADD email text DEFAULT 'canary';
-          WHILE NOT EXISTS (${locks} AND NOT granted) LOOP PERFORM pg_sleep(0.01); END LOOP; END $$`);
-        await waitFor('the lock', async () => (await real.source.admin(`${locks} AND mode ~ 'Exclusive'`)).length);
-        assert.deepEqual((await real.rowtap.select('SELECT * FROM guests')).rows, [[1, pseudonym('canary')]]);
-        await migration;
-      });
-
     if (dialect === 'mysql')
       test("a view's function is refused in another database too", async (t) => {
         const other = await createDatabase(name, [

@@ -107,10 +107,11 @@ bool value_scan_run(const ValueScan *scan, Findings *findings, bool *has_more_ro
                      .length = strlen(sql),
                      .parameters = has_pattern ? &pattern : NULL,
                      .parameter_count = has_pattern};
-    g_autoptr(ResultStream) stream = source_read(scan->source, &query, 0, access, error);
+    ResultStream *stream = source_read(scan->source, &query, 0, access, error);
     g_autofree ColumnSpellings *columns = g_new0(ColumnSpellings, scan->count);
     uint64_t total = 0;
     bool is_read = stream && read_groups(scan, stream, columns, &total, error);
+    is_read = stream && result_stream_finish(stream, access, error) && is_read;
     *has_more_rows = total > scan->sample.rows;
     for (size_t i = 0; i < scan->count; i++) {
         for (FoundSpelling *spelling = columns[i].spellings; columns[i].count--; spelling++) {

@@ -7,21 +7,28 @@ ResultStream *cells_start_query(const TableProfile *profile, char *sql, const Ac
     return source_read(profile->source, &(SqlText){.text = text, .length = strlen(text)}, 0, access, error);
 }
 
-GPtrArray *cells_read(const TableProfile *profile, char *sql, size_t width, const Access *access,
-                      GError **error) {
-    g_autoptr(ResultStream) stream = cells_start_query(profile, sql, access, error);
-    if (!stream)
-        return NULL;
+static bool spell_cells(ResultStream *stream, GPtrArray *cells, GError **error) {
     g_autoptr(Batch) batch = batch_new(result_stream_schema(stream), SUMMARY_MOST_COMMON);
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     for (Fetch fetch = FETCH_MORE; fetch == FETCH_MORE;) {
         fetch = result_stream_fetch(stream, batch, error);
         if (fetch == FETCH_FAILED)
-            return NULL;
+            return false;
         for (size_t row = 0; row < batch->rows; row++)
             for (size_t column = 0; column < batch->schema->count; column++)
                 g_ptr_array_add(cells, summary_spell_cell(batch, column, row));
     }
+    return true;
+}
+
+GPtrArray *cells_read(const TableProfile *profile, char *sql, size_t width, const Access *access,
+                      GError **error) {
+    ResultStream *stream = cells_start_query(profile, sql, access, error);
+    if (!stream)
+        return NULL;
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    bool is_read = spell_cells(stream, cells, error);
+    if (!result_stream_finish(stream, access, error) || !is_read)
+        return NULL;
     if (cells->len >= width)
         return g_steal_pointer(&cells);
     g_set_error(error, ROWTAP_ERROR, ERROR_QUERY, "The engine gave no summary.");

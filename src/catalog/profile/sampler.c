@@ -70,7 +70,8 @@ static Tally *fetch_sample(const TableProfile *profile, const TableSample *sampl
         if (fetch == FETCH_FAILED || (fetch == FETCH_MORE && tally_is_spent(tally)))
             return NULL;
     }
-    return g_steal_pointer(&tally);
+    return tally && result_stream_finish(g_steal_pointer(&stream), access, NULL) ? g_steal_pointer(&tally)
+                                                                                 : NULL;
 }
 
 /* Fetches a sample, and keeps it if its size bears the guess out. False if the fetch has failed. */

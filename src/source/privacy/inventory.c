@@ -25,6 +25,13 @@ static void relation_free(void *data) {
     g_free(relation);
 }
 
+static void wanted_name_free(void *data) {
+    WantedName *wanted = data;
+    g_free(wanted->database);
+    g_free(wanted->name);
+    g_free(wanted);
+}
+
 bool inventory_refuse_server(const char *reason, GError **error) {
     return error_set(error, ERROR_REFUSED, "`hide` and `mask` cannot be kept on this server, as %s.", reason);
 }
@@ -47,6 +54,7 @@ Inventory *inventory_new(const Driver *driver, Connection *connection, const Que
                              .relations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                                 (GDestroyNotify)g_ptr_array_unref),
                              .functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                             .wanted = g_ptr_array_new_with_free_func(wanted_name_free),
                              .asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                              .wanted_tables = g_string_new(EMPTY_LIST),
                              .wanted_functions = g_string_new(EMPTY_LIST),
@@ -59,6 +67,7 @@ void inventory_free(Inventory *inventory) {
         return;
     g_hash_table_unref(inventory->relations);
     g_hash_table_unref(inventory->functions);
+    g_ptr_array_unref(inventory->wanted);
     g_hash_table_unref(inventory->asked);
     g_ptr_array_unref(inventory->answers);
     g_string_free(inventory->wanted_tables, true);
@@ -78,10 +87,13 @@ static void add_to_list(const Inventory *inventory, GString *list, const char *n
 
 static bool want(Inventory *inventory, GString *list, const char *database, const char *name,
                  GError **error) {
-    char *key = g_strdup_printf("%d %zu %s%s", list == inventory->wanted_tables,
-                                database ? strlen(database) + 1 : 0, database ?: "", name);
+    bool is_table = list == inventory->wanted_tables;
+    char *key =
+        g_strdup_printf("%d %zu %s%s", is_table, database ? strlen(database) + 1 : 0, database ?: "", name);
     if (!g_hash_table_add(inventory->asked, key))
         return true;
+    WantedName wanted = {is_table, g_strdup(database), g_strdup(name)};
+    g_ptr_array_add(inventory->wanted, g_memdup2(&wanted, sizeof wanted));
     add_to_list(inventory, list, name);
     if (database)
         add_to_list(inventory, inventory->wanted_databases, database);
@@ -167,7 +179,6 @@ static Relation *add_relation(Inventory *inventory, const Rows *facts, size_t ro
                            .orders = g_array_new(false, false, sizeof(RelationOrder)),
                            .relatives = g_array_new(false, false, sizeof(TableName)),
                            .protected_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-    inventory->may_be_stale |= has_flag(facts, row, 'l');
     if (!namesakes(inventory, relation->name))
         g_hash_table_insert(inventory->relations, rules_fold(relation->name),
                             g_ptr_array_new_with_free_func(relation_free));
@@ -249,6 +260,16 @@ bool inventory_ask(Inventory *inventory, GError **error) {
     /* Some servers show that only at a connection's first query. */
     return inventory->connection->has_one_layer ? inventory_refuse_server(LOOK_ALIKE, error)
                                                 : file_facts(inventory, facts, error);
+}
+
+bool inventory_ask_again(Inventory *inventory, const Inventory *earlier, GError **error) {
+    for (guint i = 0; i < earlier->wanted->len; i++) {
+        const WantedName *wanted = earlier->wanted->pdata[i];
+        GString *list = wanted->is_table ? inventory->wanted_tables : inventory->wanted_functions;
+        if (!want(inventory, list, wanted->database, wanted->name, error))
+            return false;
+    }
+    return inventory_ask(inventory, error);
 }
 
 /* Finding */

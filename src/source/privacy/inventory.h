@@ -53,6 +53,12 @@ typedef struct {
     GHashTable *protected_names;
 } Relation;
 
+typedef struct {
+    bool is_table;  /* or else a function */
+    char *database; /* may be NULL */
+    char *name;
+} WantedName;
+
 typedef struct Inventory {
     const Driver *driver;
     Connection *connection;
@@ -60,12 +66,12 @@ typedef struct Inventory {
     const PrivacyRules *rules;
     const PrivacyDialect *privacy;
     Dialect dialect;
-    unsigned depth;    /* of the views that are being judged */
-    bool may_be_stale; /* a relation was locked, as it is during a change */
+    unsigned depth; /* of the views that are being judged */
 
     GPtrArray *answers;    /* of Rows, which own all the names */
     GHashTable *relations; /* a folded name to a GPtrArray of Relation */
     GHashTable *functions; /* a folded name to the flags of FACT_FUNCTION */
+    GPtrArray *wanted;     /* of WantedName, in order */
     GHashTable *asked;
     GString *wanted_tables, *wanted_functions, *wanted_databases;
     unsigned wanted_count;
@@ -88,6 +94,9 @@ bool inventory_want_function(Inventory *inventory, const char *database, const c
 
 /* One round trip, or none if nothing new is wanted. */
 bool inventory_ask(Inventory *inventory, GError **error);
+
+/* Asks for all that another inventory has wanted. That one's connection is not used. */
+bool inventory_ask_again(Inventory *inventory, const Inventory *earlier, GError **error);
 
 /* The relation that the engine would take the name for, or NULL. */
 Relation *inventory_find(const Inventory *inventory, const char *database, const char *name);

@@ -134,8 +134,7 @@ static const char postgres_tables[] =
              "CASE WHEN n.nspname ~ '^(pg_|_timescaledb|information_schema$)' THEN 'system'"
              " WHEN c.relkind IN ('r', 'p') THEN 'table' WHEN c.relkind = 'v' THEN 'view'"
              " WHEN c.relkind = 'm' THEN 'copy' ELSE 'foreign' END",
-             "pg_catalog.concat(CASE WHEN pg_catalog.pg_table_is_visible(c.oid) THEN 'b' END, CASE WHEN c.oid IN"
-             " (SELECT relation FROM pg_catalog.pg_locks WHERE mode = 'AccessExclusiveLock') THEN 'l' END)")
+             "CASE WHEN pg_catalog.pg_table_is_visible(c.oid) THEN 'b' END")
     "FROM" ASKED
     AND_ALSO TEXT_OF(FACT_DEFINITION, "n.nspname", "c.relname", "pg_catalog.pg_get_viewdef(c.oid)")
     "FROM" ASKED "WHERE c.relkind IN ('v', 'm') AND c.oid >= 16384"

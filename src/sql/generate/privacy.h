@@ -17,8 +17,8 @@ typedef enum {
     FACTS_POSITION,
 } FactsColumn;
 
-/* NAME is one of the kinds below. The flags are `b` if its bare name finds it, `i` if letter case is
- * ignored, and `l` if a plan must wait for its lock, after which it may have changed. */
+/* NAME is one of the kinds below. The flags are `b` if its bare name finds it, and `i` if letter case is
+ * ignored. */
 #define FACT_RELATION "relation"
 #define FACT_DEFINITION "definition" /* TEXT is the query of a view, a copy or a proxy */
 #define FACT_BOUNDS "bounds"         /* TEXT is the condition that a partition's rows meet */

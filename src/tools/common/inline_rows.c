@@ -251,7 +251,7 @@ bool inline_rows_run(const Invocation *invocation, const SqlText *sql, const cha
     ToolResult *result = invocation->result;
     result->sql = g_strndup(sql->text, sql->length);
     size_t max_rows = MIN(argument_count(invocation->arguments, "max_rows", DEFAULT_ROWS), MOST_ROWS);
-    g_autoptr(ResultStream) stream =
+    ResultStream *stream =
         source_read(resolver_source(invocation->resolver), sql, max_rows + 1, invocation->access, error);
     if (!stream)
         return false;
@@ -272,9 +272,9 @@ bool inline_rows_run(const Invocation *invocation, const SqlText *sql, const cha
     buffer_append_byte(rows.reply.out, '{');
     reply_append_columns(rows.reply.out, rows.schema);
     buffer_append_string(rows.reply.out, ",\"rows\":[");
-    if (!read_rows(&rows, stream, error))
+    bool is_read = read_rows(&rows, stream, error);
+    if (!result_stream_finish(stream, invocation->access, error) || !is_read)
         return false;
-    g_clear_pointer(&stream, result_stream_close);
     if (rows.held)
         append_held_rows(&rows);
     if (!reply_finish(&rows.reply, rows.cut, error))
