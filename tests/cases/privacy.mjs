@@ -79,7 +79,8 @@ export function schema({ dialect, name: engine }, { hidden, masked }) {
       insert('interns', [[3, 'Gus', ...secret(4), null]]),
       'CREATE TABLE shouts (loud text)',
       'CREATE TABLE mailed_shouts (email text, loud text GENERATED ALWAYS AS (upper(email)) STORED)',
-      'ALTER TABLE mailed_shouts INHERIT shouts',
+      // From PostgreSQL 16, a child cannot compute what its parent stores.
+      'DO $$ BEGIN ALTER TABLE mailed_shouts INHERIT shouts; EXCEPTION WHEN datatype_mismatch THEN END $$',
       `INSERT INTO mailed_shouts VALUES ('${email(1)}')`,
       'CREATE MATERIALIZED VIEW frozen AS SELECT email AS contact FROM customer',
       'CREATE FUNCTION all_mail() RETURNS SETOF text LANGUAGE sql STABLE AS $$ SELECT email::text FROM customer $$',

@@ -10,6 +10,7 @@ static const Rule rules[] = {
      "pg_read_file pg_read_file_old pg_read_binary_file pg_stat_file pg_ls_* pg_current_logfile lo_import "
      "lo_export pg_file_write pg_file_rename pg_file_unlink pg_file_sync pg_file_read pg_file_length "
      "pg_logdir_ls pg_show_all_file_settings pg_get_wal_record* pg_get_wal_stats* pg_get_wal_block_info "
+     "pg_available_wal_summaries pg_wal_summary_contents "
      "autoprewarm_*"},
     {RULE_NAME, REASON_FILES, "pg_file_settings pg_hba_file_rules pg_ident_file_mappings"},
     {RULE_CALL_OR_FIELD, REASON_HOSTS,
