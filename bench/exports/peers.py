@@ -1,7 +1,7 @@
 """Export one query with a Python peer: peers.py PEER[+WRITER] URL QUERY OUTPUT KEY WAY
 
-WAY is empty, `compressed`, or `parts` to split the reading by the integer column KEY. Prints JSON with the wall and CPU
-seconds of the export alone, without imports, and the peak memory.
+WAY may hold `far`, for a server behind a slow link, and `parts`, to split the reading by the integer column KEY. Prints
+JSON with the wall and CPU seconds of the export alone, without imports, and the peak memory.
 """
 
 import json
@@ -79,17 +79,15 @@ def adbc(module: ModuleType, job: Job, write: Write) -> None:
 
 
 def connectorx(module: ModuleType, job: Job, write: Write) -> None:
-    parts = {"partition_on": job.key, "partition_num": os.cpu_count()} if job.way == "parts" else {}
-    write(
-        module.read_sql(
-            job.url.replace("mariadb://", "mysql://"), job.query, return_type="arrow", **parts
-        ).to_batches(),
-        job,
-    )
+    parts = {"partition_on": job.key, "partition_num": os.cpu_count()} if "parts" in job.way else {}
+    url = job.url.replace("mariadb://", "mysql://")
+    if "far" in job.way and url.startswith("mysql:"):
+        url += "?prefer_socket=false"  # or it leaves the link for the server's socket file
+    write(module.read_sql(url, job.query, return_type="arrow", **parts).to_batches(), job)
 
 
 def clickhouse_connect(module: ModuleType, job: Job, write: Write) -> None:
-    client = module.get_client(dsn=job.url, compress="zstd" if job.way == "compressed" else False)
+    client = module.get_client(dsn=job.url, compress="zstd" if "far" in job.way else False)
     with client.query_arrow_stream(job.query, use_strings=True) as batches:
         write(batches, job)
 

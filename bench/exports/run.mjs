@@ -24,6 +24,7 @@ await duckdb("SET GLOBAL TimeZone = 'UTC'");
 /** @type {Set<string>} */
 const remarks = new Set();
 const FAR_BEHIND = 1.25;
+const ROUNDS = 2; // whoever runs first pays for the page cache's fresh memory
 
 /** @type {import('./runners.mjs').Runner} */
 const oneReader = (job) => rowtap(job, { args: ['--max-readers=1'] });
@@ -57,7 +58,7 @@ async function race(label, url, shape, format, runners) {
   /** @type {Record<string, Outcome>} */
   const best = {};
   const output = path.join(folder, `out.${format}`);
-  for (let round = 0; round < Number(options.rounds ?? shape.rounds ?? 1); round++)
+  for (let round = 0; round < Number(options.rounds ?? shape.rounds ?? ROUNDS); round++)
     for (const [name, runner] of Object.entries(runners)) {
       if (round && isPeer(name) && best[name].seconds > FAR_BEHIND * fastestPeer(best)[1].seconds) continue;
       try {

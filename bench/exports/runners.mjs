@@ -97,10 +97,11 @@ const withWriters = (name, peer, way = '') =>
 
 /** Every set-up of every peer. @type {(engine: string, format: string, key?: string, isFar?: boolean) => Record<string, Runner>} */
 export function peersOf(engine, format, key, isFar) {
+  const way = isFar ? 'far' : '';
   if (engine === 'clickhouse')
     return {
       curl: isFar ? (job) => curl(job, '--compressed', '-H', 'Accept-Encoding: zstd') : curl,
-      ...withWriters('clickhouse-connect', 'clickhouse_connect', isFar ? 'compressed' : ''),
+      ...withWriters('clickhouse-connect', 'clickhouse_connect', way),
     };
   const driver = { postgres: 'postgresql', sqlite: 'sqlite' }[engine];
   return {
@@ -108,7 +109,7 @@ export function peersOf(engine, format, key, isFar) {
     ...(engine === 'mariadb' && { 'DuckDB 2': duckdb2 }),
     ...(engine === 'postgres' && format === 'csv' && { psql }),
     ...(driver && withWriters('ADBC', `adbc_driver_${driver}.dbapi`)),
-    ...withWriters('ConnectorX', 'connectorx'),
-    ...(key && withWriters('ConnectorX in parts', 'connectorx', 'parts')),
+    ...withWriters('ConnectorX', 'connectorx', way),
+    ...(key && withWriters('ConnectorX in parts', 'connectorx', `${way} parts`)),
   };
 }
