@@ -10,6 +10,7 @@
 #include "os/process.h"
 
 /* Data can change between passes, so there is no telling that a second will do. */
+#define PATH_CHECK_INTERVAL (50 * G_TIME_SPAN_MILLISECOND) /* each costs several calls to the system */
 #define PASSES_MAX 3
 #define LARGE_BYTES MEBIBYTE  /* of a file whose making took enough memory to give back */
 #define DEFAULT_READERS_MAX 4 /* below that, one more than the cores, as each idles between its ranges */
@@ -23,6 +24,7 @@ typedef struct {
     Output *output;
     uint64_t rows;
     Schema *schema;
+    gint64 next_path_check;
 } Pass;
 
 bool export_check_size(uint64_t bytes, uint64_t max_bytes, GError **error) {
@@ -33,6 +35,12 @@ bool export_check_size(uint64_t bytes, uint64_t max_bytes, GError **error) {
                      limit);
 }
 
+static bool check_path(Pass *pass, GError **error) {
+    const ExportRequest *request = pass->request;
+    pass->next_path_check = g_get_monotonic_time() + PATH_CHECK_INTERVAL;
+    return !request->check_path || request->check_path(request->path, error);
+}
+
 static bool admit_size(const Pass *pass, uint64_t size, GError **error) {
     const ExportRequest *request = pass->request;
     return export_check_size(size, request->max_bytes, error) && cancel_check(pass->cancel, error) &&
@@ -41,7 +49,8 @@ static bool admit_size(const Pass *pass, uint64_t size, GError **error) {
 
 static bool write_output(Sink *sink, const void *data, size_t length, GError **error) {
     Pass *pass = (Pass *)sink;
-    return admit_size(pass, output_size(pass->output) + length, error) &&
+    return (g_get_monotonic_time() < pass->next_path_check || check_path(pass, error)) &&
+           admit_size(pass, output_size(pass->output) + length, error) &&
            output_write(pass->output, data, length, error);
 }
 
@@ -83,7 +92,7 @@ static bool run_pass(const ExportRequest *request, const FormatOptions *options,
     if (!stream)
         return false;
     Pass pass = {.sink = {write_output, rewind_output}, .request = request, .cancel = access.cancel};
-    if (!admit_size(&pass, 0, error))
+    if (!check_path(&pass, error) || !admit_size(&pass, 0, error))
         return false;
     g_autoptr(Output) output = request->path ? output_open(request->path, !request->is_temporary, error)
                                              : output_open_stream(request->descriptor);
@@ -106,7 +115,7 @@ static bool run_pass(const ExportRequest *request, const FormatOptions *options,
     if (!output_finish(output, error))
         return false;
     output_describe(output, &result->file);
-    return admit_size(&pass, result->bytes, error) &&
+    return check_path(&pass, error) && admit_size(&pass, result->bytes, error) &&
            output_publish(output, request->keeps_existing ? NULL : &result->has_replaced, error);
 }
 

@@ -29,6 +29,8 @@ typedef struct {
     /* Optional. Asked before the file is made, each write and its naming, with the size that it will have. */
     bool (*admit)(void *data, uint64_t file_bytes, GError **error);
     void *progress_data; /* for both */
+    /* Optional. Asked before the file is made, now and then while it grows, and before its naming. */
+    bool (*check_path)(const char *path, GError **error);
 } ExportRequest;
 
 typedef struct {

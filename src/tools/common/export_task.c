@@ -86,7 +86,6 @@ void export_task_reply(const Invocation *invocation, json_t *outcome) {
 }
 
 typedef struct {
-    const char *path;
     QuotaClaim *claim; /* may be NULL */
     ExportProgress *progress;
     void *progress_data;
@@ -99,14 +98,12 @@ static void pass_progress(void *data, uint64_t rows, uint64_t bytes) {
 
 static bool admit_bytes(void *data, uint64_t bytes, GError **error) {
     const Observer *observer = data;
-    return folders_check_unmoved(observer->path, error) &&
-           (!observer->claim || quota_claim_resize(observer->claim, bytes, error));
+    return !observer->claim || quota_claim_resize(observer->claim, bytes, error);
 }
 
 json_t *export_task_run(const ExportTask *task, const Access *access, ExportProgress *progress,
                         void *progress_data, GError **error) {
-    Observer observer = {task->path,
-                         task->quota_folder
+    Observer observer = {task->quota_folder
                              ? quota_claim_begin(task->quotas, task->quota_folder, task->quota, task->path)
                              : NULL,
                          progress, progress_data};
@@ -123,6 +120,7 @@ json_t *export_task_run(const ExportTask *task, const Access *access, ExportProg
         .max_readers = task->max_readers,
         .access = access,
         .admit = admit_bytes,
+        .check_path = folders_check_unmoved,
         .progress = progress ? pass_progress : NULL,
         .progress_data = &observer,
     };
