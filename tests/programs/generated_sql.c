@@ -173,7 +173,8 @@ int main(int count, char **arguments) {
         for (size_t i = 0; dialects[id].has_fallback && standard_catalogs[i]; i++)
             print_catalog(dialect, standard_catalogs[i]);
         print_details(dialect, dialects[id].details ?: details_sql_of(id));
-        print_generated(dialect, find_statistics_sql(dialect));
+        print_generated(dialect, find_statistics_sql(dialect, "ascii"));
+        print_generated(dialect, find_statistics_sql(dialect, "größer"));
         for (Sampling sampling = 0; sampling < SAMPLING_COUNT; sampling++) {
             const char *filter = sampling == SAMPLING_SPREAD ? NULL : "1 < 2 -- a note";
             TableSample sample = {dialect, database_of(dialect), "orders", filter, sampling, 1000, 50000};

@@ -89,7 +89,7 @@ static Comparison choose_comparison(Finder *finder, const SoughtTable *table, si
 
 /* Statistics hold users' values, so they are read as rows are. A failure only loses them. */
 static void read_statistics(Finder *finder, const GArray *tables, const Access *access) {
-    g_autofree char *sql = find_statistics_sql(finder->dialect);
+    g_autofree char *sql = find_statistics_sql(finder->dialect, finder->value);
     g_autofree char *pattern = find_pattern(finder->dialect, finder->value);
     g_autoptr(GArray) parameters = g_array_new(false, false, sizeof(Parameter));
     Parameter parameter = {

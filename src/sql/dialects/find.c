@@ -21,6 +21,7 @@ typedef struct {
     PatternStyle style;
     const char *opaque_types, *number_types; /* patterns, beside those of all dialects */
     const char *statistics;                  /* gives `rowtap_value`, among others */
+    const char *contains_ascii; /* a quicker test for a value of only ASCII, which needs no pattern */
 } FindSpelling;
 
 #define LENGTH G_STRINGIFY(FIND_FETCHED_LENGTH)
@@ -72,7 +73,9 @@ static const FindSpelling spellings[DIALECT_COUNT] = {
                           .statistics = "SELECT schemaname, tablename, attname, rowtap_value"
                                         " FROM pg_catalog.pg_stats, unnest(most_common_vals::text::text[]"
                                         " || histogram_bounds::text::text[]) rowtap_value"
-                                        " WHERE tablename IN (:tables)"},
+                                        " WHERE tablename IN (:tables)",
+                          .contains_ascii =
+                              "strpos(lower({} COLLATE \"C\"), lower(:pattern COLLATE \"C\")) > 0"},
     [DIALECT_REDSHIFT] =
         {STRPOS, "substring({}, 1, " LENGTH ")",
          .as_text =
@@ -119,6 +122,14 @@ static const FindSpelling *spelling_of(Dialect dialect) {
     if (dialect.modes & SQL_MODE_NO_LIKE_ESCAPE)
         return &without_like;
     return &spellings[spellings[dialect.id].contains ? dialect.id : DIALECT_GENERIC];
+}
+
+static bool is_plain(const FindSpelling *spelling, const char *value) {
+    return spelling->contains_ascii && g_str_is_ascii(value);
+}
+
+static const char *test_for(const FindSpelling *spelling, const char *value) {
+    return is_plain(spelling, value) ? spelling->contains_ascii : spelling->contains;
 }
 
 #define TYPE_NAMED(names) "^(nullable\\(|lowcardinality\\(|unsigned )*(" names ")\\b"
@@ -202,7 +213,7 @@ static void append_letter(GString *out, PatternStyle style, gunichar letter) {
 
 char *find_pattern(Dialect dialect, const char *value) {
     PatternStyle style = spelling_of(dialect)->style;
-    if (style == PATTERN_PLAIN)
+    if (style == PATTERN_PLAIN || is_plain(spelling_of(dialect), value))
         return g_strdup(value);
     const char *anything = style == PATTERN_LIKE ? "%" : style == PATTERN_GLOB ? "*" : "";
     GString *pattern = g_string_new(anything);
@@ -229,7 +240,7 @@ static void add_column(ScanLists *lists, Dialect dialect, const SoughtColumn *co
         name->str);
     g_string_append_printf(lists->sampled, " AS %s", alias);
     if (is_text)
-        sample_append_wrapped(test, spelling->contains, alias);
+        sample_append_wrapped(test, test_for(spelling, value), alias);
     else if (column->comparison == COMPARISON_NUMBER)
         g_string_printf(test, "%s = %s", alias, value);
     else
@@ -263,11 +274,11 @@ char *find_scan_sql(const TableSample *sample, const SoughtColumn *columns, size
     return g_string_free(g_string_append(sql, ") rowtap_sample"), false);
 }
 
-char *find_statistics_sql(Dialect dialect) {
+char *find_statistics_sql(Dialect dialect, const char *value) {
     const FindSpelling *spelling = spelling_of(dialect);
     if (!spelling->statistics)
         return NULL;
     GString *sql = g_string_new(spelling->statistics);
-    sample_append_wrapped(g_string_append(sql, " AND "), spelling->contains, "rowtap_value");
+    sample_append_wrapped(g_string_append(sql, " AND "), test_for(spelling, value), "rowtap_value");
     return g_string_free(sql, false);
 }

@@ -40,4 +40,4 @@ char *find_scan_sql(const TableSample *sample, const SoughtColumn *columns, size
 
 /* Gives `database, table, column, value` from the statistics of the tables in the list `:tables`. NULL if the
  * dialect's statistics hold no values. */
-char *find_statistics_sql(Dialect dialect);
+char *find_statistics_sql(Dialect dialect, const char *value);
