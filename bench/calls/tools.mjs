@@ -32,7 +32,7 @@ const folder = harness.scratchDir();
 const cells = {};
 for (const engine of ENGINE_NAMES) {
   const server = await harness.startEngine(engine);
-  const { child, call } = await connect([harness.binary, '--conn', server.url]);
+  const { child, call } = await connect([harness.binary, '--conn', server.url, '--allow-dir', folder]);
   /** @param {Case[]} cases */
   async function time(cases) {
     for (const [label, name, args] of cases) {
