@@ -39,7 +39,7 @@ typedef struct {
 } SurveyOutcome;
 
 static void outcome_free(SurveyOutcome *outcome) {
-    g_clear_pointer(&outcome->survey, survey_free);
+    g_clear_pointer(&outcome->survey, survey_unref);
     g_clear_error(&outcome->failure);
     g_free(outcome);
 }

@@ -8,6 +8,8 @@
 
 #define PATH_LIFE (10 * G_TIME_SPAN_SECOND) /* a schema on the path may be created or dropped */
 #define SEARCH_SECONDS 2
+#define SLOW_SURVEY (300 * G_TIME_SPAN_MILLISECOND)
+#define SLOW_SURVEY_LIFE G_TIME_SPAN_MINUTE
 
 struct Resolver {
     Source *source;
@@ -17,6 +19,8 @@ struct Resolver {
     GStringChunk *names; /* of the databases that have been on the path, or the default */
     GPtrArray *path;     /* replaced, never changed */
     gint64 path_expiry;
+    SchemaSurvey *slow_survey;
+    gint64 slow_survey_expiry;
 };
 
 static SchemaSurvey *read_for_search(void *resolver, const char *database, const Access *access,
@@ -40,6 +44,7 @@ Resolver *resolver_new(Source *source) {
 
 void resolver_free(Resolver *resolver) {
     head_start_free(resolver->head_start);
+    g_clear_pointer(&resolver->slow_survey, survey_unref);
     schema_cache_free(resolver->cache);
     source_free(resolver->source);
     g_mutex_clear(&resolver->lock);
@@ -127,6 +132,31 @@ const char *resolver_default_database(Resolver *resolver, const Access *access, 
 SchemaSurvey *resolver_survey(Resolver *resolver, SurveyDepth depth, const Access *access, GError **error) {
     g_autoptr(GPtrArray) path = resolver_search_path(resolver, access, error);
     return path ? survey_take(resolver->cache, path, depth, access, error) : NULL;
+}
+
+static SchemaSurvey *kept_survey(Resolver *resolver) {
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
+    return g_get_monotonic_time() < resolver->slow_survey_expiry ? survey_ref(resolver->slow_survey) : NULL;
+}
+
+static bool is_read_afresh_each_time(const SchemaSurvey *survey) {
+    return survey->snapshots->len && !((const SchemaSnapshot *)survey->snapshots->pdata[0])->version;
+}
+
+SchemaSurvey *resolver_survey_aside(Resolver *resolver, const Access *access, GError **error) {
+    SchemaSurvey *survey = kept_survey(resolver);
+    if (survey)
+        return survey;
+    gint64 began = g_get_monotonic_time();
+    survey = resolver_survey(resolver, SURVEY_FREE, access, error);
+    gint64 now = g_get_monotonic_time();
+    if (survey && now - began >= SLOW_SURVEY && is_read_afresh_each_time(survey)) {
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
+        g_clear_pointer(&resolver->slow_survey, survey_unref);
+        resolver->slow_survey = survey_ref(survey);
+        resolver->slow_survey_expiry = now + SLOW_SURVEY_LIFE;
+    }
+    return survey;
 }
 
 SchemaSurvey *resolver_survey_for_search(Resolver *resolver, const char *database, bool may_be_early,

@@ -54,6 +54,10 @@ SchemaSnapshot *resolver_snapshot(Resolver *resolver, const char *database, cons
 /* The whole source. */
 SchemaSurvey *resolver_survey(Resolver *resolver, SurveyDepth depth, const Access *access, GError **error);
 
+/* The same, for a search that asks about another source. So that no such search is held up again and again,
+ * a slow survey that cannot be cached by its version serves for a minute. */
+SchemaSurvey *resolver_survey_aside(Resolver *resolver, const Access *access, GError **error);
+
 /* What search_schema looks through: one database, or all for NULL. With `may_be_early`, see head_start.h. */
 SchemaSurvey *resolver_survey_for_search(Resolver *resolver, const char *database, bool may_be_early,
                                          const Access *access, GError **error);

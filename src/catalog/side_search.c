@@ -19,8 +19,7 @@ struct SideSearch {
 
 static void *run(void *data) {
     SideSearch *side = data;
-    g_autoptr(SchemaSurvey) survey =
-        resolver_survey(side->resolver, SURVEY_FREE, &side->access, &side->failure);
+    g_autoptr(SchemaSurvey) survey = resolver_survey_aside(side->resolver, &side->access, &side->failure);
     if (!survey)
         return NULL;
     g_autoptr(Search) search = search_new(side->words);

@@ -175,7 +175,7 @@ static bool read_default(const Surveyor *surveyor, GError **error) {
 }
 
 static SchemaSurvey *survey_new(void) {
-    SchemaSurvey *survey = g_new(SchemaSurvey, 1);
+    SchemaSurvey *survey = g_atomic_rc_box_new(SchemaSurvey);
     *survey = (SchemaSurvey){g_ptr_array_new_with_free_func((GDestroyNotify)snapshot_unref),
                              g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free),
                              NULL, false};
@@ -226,12 +226,20 @@ SchemaSurvey *survey_take_early(Source *source, const char *database, const Acce
     return survey;
 }
 
-void survey_free(SchemaSurvey *survey) {
+static void survey_clear(void *data) {
+    SchemaSurvey *survey = data;
     g_ptr_array_unref(survey->snapshots);
     g_ptr_array_unref(survey->late);
     g_ptr_array_unref(survey->failed);
     g_clear_error(&survey->failure);
-    g_free(survey);
+}
+
+SchemaSurvey *survey_ref(SchemaSurvey *survey) {
+    return g_atomic_rc_box_acquire(survey);
+}
+
+void survey_unref(SchemaSurvey *survey) {
+    g_atomic_rc_box_release_full(survey, survey_clear);
 }
 
 size_t survey_count_tables(const SchemaSurvey *survey) {

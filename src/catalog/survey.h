@@ -29,8 +29,9 @@ SchemaSurvey *survey_of(SchemaSnapshot *snapshot);
 /* An early one, of one database or of all for NULL. It is empty unless the engine answers CATALOG_NAMES. */
 SchemaSurvey *survey_take_early(Source *source, const char *database, const Access *access, GError **error);
 
-void survey_free(SchemaSurvey *survey);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SchemaSurvey, survey_free)
+SchemaSurvey *survey_ref(SchemaSurvey *survey); /* it must then stay as it is */
+void survey_unref(SchemaSurvey *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SchemaSurvey, survey_unref)
 
 size_t survey_count_tables(const SchemaSurvey *survey);
 

@@ -22,7 +22,7 @@ static void schema_search_clear(SchemaSearch *inquiry) {
     g_array_unref(inquiry->reply.tables);
     g_string_free(inquiry->reply.paths, true);
     g_string_free(inquiry->reply.remarks, true);
-    g_clear_pointer(&inquiry->survey, survey_free);
+    g_clear_pointer(&inquiry->survey, survey_unref);
     g_ptr_array_unref(inquiry->sides);
     g_ptr_array_unref(inquiry->parts);
 }

@@ -8,9 +8,11 @@ import {
   changeUrl,
   runRowtap,
   selectEngines,
+  slowLink,
   startEngine,
   startRowtap,
   useEngine,
+  viaPort,
 } from '../harness/index.mjs';
 import { tcpProxy } from '../harness/network.mjs';
 
@@ -397,6 +399,21 @@ for (const { name } of await selectEngines('sqlite')) {
     assert.doesNotMatch(await search(rowtap, 'postage', { source: 'books', database: 'main' }), /Source/);
   });
 }
+
+for (const { name } of await selectEngines('odbc-postgres'))
+  test('a slow source that cannot show changes holds up one search of another, and not the next', async (t) => {
+    const server = await useEngine(name);
+    await server.admin('CREATE TABLE tariffs (postage int)');
+    const link = await slowLink(server.port, { milliseconds: 50 });
+    const sources = { first: 'sqlite://:memory:', far: viaPort(server, link.port).url };
+    const rowtap = await startRowtap(t, { args: writeConfig({ sources }) });
+    assert.match(await search(rowtap, 'postage'), /Source `far`: Matching: .*tariffs/);
+    const { received } = link;
+    assert.match(await search(rowtap, 'tariff'), /Source `far`: Matching: .*tariffs/);
+    assert.equal(link.received, received);
+    await server.admin('ALTER TABLE tariffs ADD surcharge int');
+    assert.match(await search(rowtap, 'surcharge', { source: 'far' }), /surcharge/);
+  });
 
 test('a source’s own settings are checked', async () => {
   for (const [settings, message] of [
