@@ -10,6 +10,9 @@
 #include <stdbool.h>
 
 #define STEP_BYTES (4 * MEBIBYTE)
+/* This much stays in memory for the next query. More would push out what other programs have cached, and is
+ * slower than writing through the same pages again. */
+#define CACHED_BYTES (256 * MEBIBYTE)
 
 struct Flusher {
     int descriptor;
@@ -41,8 +44,10 @@ static bool await_turn(Flusher *flusher) {
 
 static gpointer run(gpointer data) {
     Flusher *flusher = data;
-    while (!flusher->fault && await_turn(flusher))
+    while (!flusher->fault && await_turn(flusher)) {
         flusher->fault = os_file_sync(flusher->descriptor) ? 0 : errno;
+        os_file_uncache(flusher->descriptor, CACHED_BYTES);
+    }
     return NULL;
 }
 

@@ -87,5 +87,8 @@ bool os_file_end_at(int descriptor, uint64_t size);
 /* Returns when what was written is on the disk. */
 bool os_file_sync(int descriptor);
 
+/* Lets the system reuse the memory that caches a file from `start` on, as far as that is on the disk. */
+void os_file_uncache(int descriptor, uint64_t start);
+
 /* Says that a part of a mapped file will not be read again, so that it need not stay in memory. */
 void os_file_release_mapped(GMappedFile *mapping, size_t start, size_t end);

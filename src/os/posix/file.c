@@ -211,6 +211,12 @@ bool os_file_sync(int descriptor) {
     return fsync(descriptor) == 0;
 }
 
+void os_file_uncache(int descriptor G_GNUC_UNUSED, uint64_t start G_GNUC_UNUSED) {
+#ifdef POSIX_FADV_DONTNEED
+    posix_fadvise(descriptor, (off_t)start, 0, POSIX_FADV_DONTNEED);
+#endif
+}
+
 void os_file_release_mapped(GMappedFile *mapping, size_t start, size_t end) {
     start -= start % MAPPED_TOGETHER;
     madvise(g_mapped_file_get_contents(mapping) + start, end - start, MADV_DONTNEED);

@@ -277,6 +277,8 @@ bool os_file_sync(int descriptor) {
     return FlushFileBuffers(native_handle(descriptor)) || native_fail();
 }
 
+void os_file_uncache(int descriptor G_GNUC_UNUSED, uint64_t start G_GNUC_UNUSED) {}
+
 /* Unlocking pages that are not locked takes them out of the working set. */
 void os_file_release_mapped(GMappedFile *mapping, size_t start, size_t end) {
     VirtualUnlock(g_mapped_file_get_contents(mapping) + start, end - start);
