@@ -18,7 +18,8 @@ const env = {
   ROWTAP_TEST_SHARED: JSON.stringify(Object.fromEntries(servers)),
   ROWTAP_TEST_CERTIFICATES: certificates().dir,
 };
-const options = ['--test', '--test-reporter=spec', `--test-concurrency=${Math.min(os.availableParallelism(), 4)}`];
+const concurrency = Math.min(os.availableParallelism() + 1, 4); // many tests mostly wait
+const options = ['--test', '--test-reporter=spec', `--test-concurrency=${concurrency}`];
 const runner = track(spawn(process.execPath, [...options, ...files], { env, stdio: 'inherit' }), 'SIGTERM');
 const [code] = await once(runner, 'exit');
 process.exit(code ?? 1);
