@@ -140,7 +140,10 @@ static SchemaSurvey *kept_survey(Resolver *resolver) {
 }
 
 static bool is_read_afresh_each_time(const SchemaSurvey *survey) {
-    return survey->snapshots->len && !((const SchemaSnapshot *)survey->snapshots->pdata[0])->version;
+    for (guint i = 0; i < survey->snapshots->len; i++)
+        if (((const SchemaSnapshot *)survey->snapshots->pdata[i])->version)
+            return false;
+    return survey->snapshots->len > 0;
 }
 
 SchemaSurvey *resolver_survey_aside(Resolver *resolver, const Access *access, GError **error) {
@@ -150,7 +153,7 @@ SchemaSurvey *resolver_survey_aside(Resolver *resolver, const Access *access, GE
     gint64 began = g_get_monotonic_time();
     survey = resolver_survey(resolver, SURVEY_FREE, access, error);
     gint64 now = g_get_monotonic_time();
-    if (survey && now - began >= SLOW_SURVEY && is_read_afresh_each_time(survey)) {
+    if (survey && !survey->failure && now - began >= SLOW_SURVEY && is_read_afresh_each_time(survey)) {
         G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&resolver->lock);
         g_clear_pointer(&resolver->slow_survey, survey_unref);
         resolver->slow_survey = survey_ref(survey);

@@ -54,7 +54,7 @@ SchemaSnapshot *resolver_snapshot(Resolver *resolver, const char *database, cons
 /* The whole source. */
 SchemaSurvey *resolver_survey(Resolver *resolver, SurveyDepth depth, const Access *access, GError **error);
 
-/* The same, for a search that asks about another source. So that no such search is held up again and again,
+/* The same, for a search that asks about something else. So that no such search is held up again and again,
  * a slow survey that cannot be cached by its version serves for a minute. */
 SchemaSurvey *resolver_survey_aside(Resolver *resolver, const Access *access, GError **error);
 

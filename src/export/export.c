@@ -10,11 +10,13 @@
 #include "os/process.h"
 
 /* Data can change between passes, so there is no telling that a second will do. */
-#define PATH_CHECK_INTERVAL (50 * G_TIME_SPAN_MILLISECOND) /* each costs several calls to the system */
 #define PASSES_MAX 3
 #define LARGE_BYTES MEBIBYTE  /* of a file whose making took enough memory to give back */
 #define DEFAULT_READERS_MAX 4 /* below that, one more than the cores, as each idles between its ranges */
 #define READERS_MAX 8         /* each has buffers of its own */
+
+/* Each check takes several calls to the system. */
+#define PATH_CHECK_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 
 /* One run of the query into a file of its own. */
 typedef struct {

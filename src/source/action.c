@@ -29,6 +29,8 @@ static bool start_on_lease(Source *source, Cancel *cancel, const SourceAction *a
         source->has_one_layer = lease->connection->has_one_layer;
         if (action->start(lease, action->data, error))
             return true;
+        if (!lease->connection) /* source_act_again has ended it */
+            return false;
         bool is_lost = error_is(*error, ERROR_CONNECTION);
         bool has_old_password = tries == 1 && error_is(*error, ERROR_AUTHENTICATION) &&
                                 dialer_forget_password(source->dialer, began, cancel);
@@ -43,6 +45,13 @@ static bool start_on_lease(Source *source, Cancel *cancel, const SourceAction *a
         if (!connection_pool_renew(source->pool, lease, cancel, error))
             return false;
     }
+}
+
+bool source_act_again(Source *source, const Access *access, const SourceAction *action, Lease *lease,
+                      GError **error) {
+    return (!lease->connection->is_broken ||
+            connection_pool_renew(source->pool, lease, access->cancel, error)) &&
+           start_on_lease(source, access->cancel, action, lease, g_get_monotonic_time(), error);
 }
 
 static bool act_once(Source *source, const Access *access, const SourceAction *action, Lease *lease,

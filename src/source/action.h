@@ -37,6 +37,11 @@ typedef struct {
 bool source_act(Source *source, const Access *access, const SourceAction *action, Lease *lease,
                 GError **error);
 
+/* Starts another action on a lease that is still held, with a new connection if that one is spent. The error
+ * is the driver's own. A failure to connect ends the lease. */
+bool source_act_again(Source *source, const Access *access, const SourceAction *action, Lease *lease,
+                      GError **error);
+
 /* Fills in a template of a Catalog, runs it, and adds its rows. */
 bool source_ask_template(const Driver *driver, Connection *connection, const char *template,
                          const CatalogRequest *request, Rows *rows, GError **error);

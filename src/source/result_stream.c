@@ -156,41 +156,40 @@ static bool load_inputs(Source *source, const SqlText *sql, const Access *access
     return *inputs != NULL;
 }
 
-static bool start(Lease *lease, void *data, GError **error) {
-    ResultStream *stream = data;
-    if (run(stream, lease->connection, error))
-        return true;
-    shielding_clean_error(stream->statement, *error);
-    return false;
-}
-
 typedef struct {
-    const Source *source;
-    const Inventory *earlier;
+    const ResultStream *stream;
     Query query;
 } Recheck;
 
 static bool start_recheck(Lease *lease, void *data, GError **error) {
     const Recheck *recheck = data;
-    g_autoptr(Inventory) now = inventory_new(recheck->source->driver, lease->connection, &recheck->query,
-                                             recheck->source->rules, error);
-    return now && recheck_inventory(recheck->earlier, now, error);
+    const Source *source = recheck->stream->source;
+    g_autoptr(Inventory) now =
+        inventory_new(source->driver, lease->connection, &recheck->query, source->rules, error);
+    return now && recheck_inventory(recheck->stream->inventory, now, error);
 }
 
-/* The query's own error could quote a value, so this one takes its place. */
-static bool confirm(Source *source, const Inventory *earlier, const Access *access, GError **error) {
-    if (!earlier || !earlier->wanted->len)
+/* NULL if the rules have held. It keeps the lease, so that a finished query does not queue again. */
+static GError *find_breach(const ResultStream *stream, Lease *lease, const Access *access) {
+    Recheck recheck = {stream, {.cancel = access->cancel, .receipt = access->receipt}};
+    GError *breach = NULL;
+    if (stream->inventory && stream->inventory->wanted->len)
+        source_act_again(stream->source, access, &(SourceAction){.start = start_recheck, .data = &recheck},
+                         lease, &breach);
+    return breach;
+}
+
+static bool start(Lease *lease, void *data, GError **error) {
+    ResultStream *stream = data;
+    if (run(stream, lease->connection, error))
         return true;
-    Recheck recheck = {source, earlier, {.cancel = access->cancel, .receipt = access->receipt}};
-    GError *failure = NULL;
-    Lease lease;
-    if (source_act(source, access, &(SourceAction){start_recheck, &recheck, NULL, PURPOSE_CALL}, &lease,
-                   &failure)) {
-        connection_pool_give(source->pool, &lease);
-        return true;
+    shielding_clean_error(stream->statement, *error);
+    /* The engine's message could quote a value. */
+    GError *breach = error_is(*error, ERROR_CONNECTION) ? NULL : find_breach(stream, lease, stream->access);
+    if (breach) {
+        g_error_free(*error);
+        *error = breach;
     }
-    g_clear_error(error);
-    g_propagate_error(error, failure);
     return false;
 }
 
@@ -220,7 +219,6 @@ static ResultStream *open_stream(Source *source, const SqlText *sql, uint64_t ro
     if (source_act(source, access, &(SourceAction){start, stream, sql, purpose}, &stream->readers[0].lease,
                    error))
         return stream;
-    confirm(source, stream->inventory, access, error);
     stream_free(stream);
     return NULL;
 }
@@ -325,13 +323,19 @@ void result_stream_close(ResultStream *stream) {
     if (!stream)
         return;
     stop_reading(stream);
-    connection_pool_give(stream->source->pool, &stream->readers[0].lease);
+    if (stream->readers[0].lease.connection)
+        connection_pool_give(stream->source->pool, &stream->readers[0].lease);
     stream_free(stream);
 }
 
 bool result_stream_finish(ResultStream *stream, const Access *access, GError **error) {
-    Source *source = stream->source;
-    g_autoptr(Inventory) earlier = g_steal_pointer(&stream->inventory);
+    stop_reading(stream);
+    GError *breach = find_breach(stream, &stream->readers[0].lease, access);
+    bool has_held = !breach;
+    if (breach) {
+        g_clear_error(error);
+        source_fail(stream->source, access->cancel, NULL, breach, error);
+    }
     result_stream_close(stream);
-    return confirm(source, earlier, access, error);
+    return has_held;
 }

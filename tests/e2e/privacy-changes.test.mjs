@@ -7,6 +7,7 @@ import { tableOptions } from '../cases/privacy.mjs';
 import { changeUrl, listen, selectEngines, startRaw, useEngine, viaPort } from '../harness/index.mjs';
 
 const MARK = '424242';
+const env = { ROWTAP_MASK_KEY: 'a key for the tests' };
 const IN_THE_CLEAR = { postgres: { sslmode: 'disable' }, mysql: { ssl: 'false' }, clickhouse: {} };
 
 /** Runs `change` just before it passes on the first query, and not plan, that has the mark. */
@@ -42,11 +43,7 @@ for (const engine of await selectEngines('postgres', 'mariadb', 'mysql', 'clickh
     await server.admin([...table('people', 'email text', "'canary'"), ...table('notes', 'note text', "'x'")]);
     const relay = await interceptor(server.port ?? new URL(server.url).port);
     const source = changeUrl(viaPort(server, relay.port).url, {}, IN_THE_CLEAR[engine.dialect]);
-    const rowtap = await startRaw(t, {
-      source,
-      args: ['--mask=*.email', '--max-readers=1'],
-      env: { ROWTAP_MASK_KEY: MARK.repeat(3) },
-    });
+    const rowtap = await startRaw(t, { source, args: ['--mask=*.email', '--max-readers=1'], env });
 
     async function beside(migration, tool, args) {
       relay.change = () => server.admin(migration);
@@ -75,6 +72,23 @@ for (const engine of await selectEngines('postgres', 'mariadb', 'mysql', 'clickh
     await t.test('a view is replaced beside a profile', async () => {
       await server.admin(openView);
       await beside(telling, 'profile_table', { table: 'guests', where });
+    });
+
+    if (engine.dialect === 'postgres')
+      await t.test("a function that only a view's schema has is no change", async () => {
+        await server.admin([
+          'CREATE SCHEMA auth CREATE TABLE users (email text)',
+          "CREATE FUNCTION auth.email() RETURNS text LANGUAGE sql STABLE AS $$ SELECT 'x' $$",
+          'CREATE VIEW members AS SELECT email FROM auth.users',
+        ]);
+        assert.deepEqual((await rowtap.select('SELECT m.email FROM members m')).rows, []);
+      });
+
+    await t.test('a result that is cut short is checked on the only connection', async (t) => {
+      const alone = await startRaw(t, { source: server, env, args: ['--mask=*.email', '--max-connections=1'] });
+      const endless = `SELECT email, n FROM people, (${engine.conformance.series(1_000_000)}) s`;
+      for (const max_tokens of [300, 400])
+        assert.ok((await alone.tool('run_select_query', { query: endless, max_rows: 10_000, max_tokens })).truncated);
     });
 
     await t.test('a new column fails the query only if that may have shown it', async () => {

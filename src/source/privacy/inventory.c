@@ -92,7 +92,7 @@ static bool want(Inventory *inventory, GString *list, const char *database, cons
         g_strdup_printf("%d %zu %s%s", is_table, database ? strlen(database) + 1 : 0, database ?: "", name);
     if (!g_hash_table_add(inventory->asked, key))
         return true;
-    WantedName wanted = {is_table, g_strdup(database), g_strdup(name)};
+    WantedName wanted = {.is_table = is_table, .database = g_strdup(database), .name = g_strdup(name)};
     g_ptr_array_add(inventory->wanted, g_memdup2(&wanted, sizeof wanted));
     add_to_list(inventory, list, name);
     if (database)
@@ -247,6 +247,7 @@ static bool file_facts(Inventory *inventory, const Rows *facts, GError **error) 
 bool inventory_ask(Inventory *inventory, GError **error) {
     if (!inventory->wanted_count)
         return true;
+    ((WantedName *)inventory->wanted->pdata[inventory->wanted->len - 1])->ends_question = true;
     g_autoptr(GString) sql = write_question(inventory);
     g_autoptr(Statement) statement =
         statement_admit(inventory->dialect, &(SqlText){sql->str, sql->len, .is_own = true}, error);
@@ -266,10 +267,11 @@ bool inventory_ask_again(Inventory *inventory, const Inventory *earlier, GError 
     for (guint i = 0; i < earlier->wanted->len; i++) {
         const WantedName *wanted = earlier->wanted->pdata[i];
         GString *list = wanted->is_table ? inventory->wanted_tables : inventory->wanted_functions;
-        if (!want(inventory, list, wanted->database, wanted->name, error))
+        if (!want(inventory, list, wanted->database, wanted->name, error) ||
+            (wanted->ends_question && !inventory_ask(inventory, error)))
             return false;
     }
-    return inventory_ask(inventory, error);
+    return true;
 }
 
 /* Finding */

@@ -57,6 +57,7 @@ typedef struct {
     bool is_table;  /* or else a function */
     char *database; /* may be NULL */
     char *name;
+    bool ends_question;
 } WantedName;
 
 typedef struct Inventory {
@@ -95,7 +96,8 @@ bool inventory_want_function(Inventory *inventory, const char *database, const c
 /* One round trip, or none if nothing new is wanted. */
 bool inventory_ask(Inventory *inventory, GError **error);
 
-/* Asks for all that another inventory has wanted. That one's connection is not used. */
+/* Asks another inventory's questions, each with the same names, since an answer covers every name in every
+ * database of its question. That one's connection is not used. */
 bool inventory_ask_again(Inventory *inventory, const Inventory *earlier, GError **error);
 
 /* The relation that the engine would take the name for, or NULL. */
