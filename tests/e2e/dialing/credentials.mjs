@@ -8,10 +8,10 @@ import { writeConfig } from '../../harness/config.mjs';
 import { mysqlGreeter } from '../../harness/greeters.mjs';
 import * as harness from '../../harness/index.mjs';
 
-const { certificates, changeUrl, freePort, readText, runRowtap, scratchDir, selectEngines, startRaw } = harness;
+const { certificates, changeUrl, readText, runRowtap, scratchDir, selectEngines, startRaw } = harness;
 const { untilEnded, useEngine, waitFor } = harness;
 const SELECT = { query: 'SELECT 1' };
-const nowhere = `postgres://reader@127.0.0.1:${await freePort()}/shop`;
+const nowhere = 'postgres://reader@127.0.0.1:1/shop'; // a free port could go to another test
 const withCommand = (url, command) => writeConfig({ sources: { shop: { url, password_command: command } } });
 const eachAtOnce = (cases, check) => Promise.all(cases.map(check));
 const ask = async (args, env) => {

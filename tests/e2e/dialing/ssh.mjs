@@ -13,7 +13,7 @@ const bastion = await startBastion();
 const SSH = ['--ssh', 'bastion'];
 const asArguments = (url) => ({ args: ['query', '--conn', url] });
 const ask = (url, env, args = SSH) => runRowtap({ source: asArguments(url), env, args: [...args, 'SELECT 41 + 1'] });
-const nowhere = `postgres://reader@127.0.0.1:${await freePort()}/shop`;
+const nowhere = 'postgres://reader@127.0.0.1:1/shop'; // a free port could go to another test
 
 async function assertAnswers(rowtap) {
   const { rows } = await rowtap.select('SELECT a FROM guarded ORDER BY a');
