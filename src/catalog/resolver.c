@@ -122,7 +122,8 @@ static const char *choose_default(Resolver *resolver, const Access *access, GErr
     return NULL;
 }
 
-const char *resolver_default_database(Resolver *resolver, const Access *access, GError **error) {
+/* The first on the path, or else of the source's `databases`. Fails with ERROR_INVALID if there is none. */
+static const char *default_database(Resolver *resolver, const Access *access, GError **error) {
     g_autoptr(GPtrArray) path = resolver_search_path(resolver, access, error);
     if (!path)
         return NULL;
@@ -190,7 +191,7 @@ static bool pass_on(const GError *failure, const GString *advice, GError **error
 static const char *match_database(Resolver *resolver, const char *name, const GPtrArray *names,
                                   const Access *access) {
     const char *match = fuzzy_find(name, names);
-    const char *usual = match ? NULL : resolver_default_database(resolver, access, NULL);
+    const char *usual = match ? NULL : default_database(resolver, access, NULL);
     const char *dot = usual ? strchr(usual, '.') : NULL;
     if (!dot)
         return match;
@@ -228,7 +229,7 @@ static bool settle_database(Resolver *resolver, CatalogEntry *found, GError *fai
 
 bool resolver_find_database(Resolver *resolver, const char *database, const Access *access,
                             CatalogEntry *found, GError **error) {
-    found->database = g_strdup(database ? database : resolver_default_database(resolver, access, error));
+    found->database = g_strdup(database ? database : default_database(resolver, access, error));
     if (!found->database)
         return false;
     g_autoptr(GError) failure = NULL;
@@ -395,7 +396,7 @@ bool resolver_find_table(Resolver *resolver, const char *database, const char *t
 
 SchemaSnapshot *resolver_snapshot(Resolver *resolver, const char *database, const Access *access,
                                   GError **error) {
-    const char *name = database ? database : resolver_default_database(resolver, access, error);
+    const char *name = database ? database : default_database(resolver, access, error);
     if (!name)
         return NULL;
     g_autoptr(GError) failure = NULL;

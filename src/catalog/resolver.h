@@ -23,9 +23,6 @@ Rows *resolver_ask(Resolver *resolver, CatalogQuestion question, const char *dat
  * and the resolver owns the names. */
 GPtrArray *resolver_search_path(Resolver *resolver, const Access *access, GError **error);
 
-/* The first of those, or else of the source's `databases`. Fails with ERROR_INVALID if there is none. */
-const char *resolver_default_database(Resolver *resolver, const Access *access, GError **error);
-
 /* Some of a database's catalog. Starts zeroed. */
 typedef struct {
     char *database; /* as the catalog spells it */

@@ -52,6 +52,11 @@ typedef struct {
     gint64 dialled_at; /* the source's; drivers leave it alone */
 } Connection;
 
+static inline void connection_note_round_trip(Connection *connection, double seconds) {
+    if (seconds > 0 && (connection->round_trip_seconds == 0 || seconds < connection->round_trip_seconds))
+        connection->round_trip_seconds = seconds;
+}
+
 typedef struct {
     Schema *schema; /* the driver's to free; complete as soon as the cursor exists, even with no rows */
 } Cursor;

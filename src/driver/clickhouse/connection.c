@@ -64,9 +64,7 @@ static void measure_round_trip(ClickhouseConnection *connection) {
     const char *elapsed = summary ? strstr(summary, ELAPSED_KEY) : NULL;
     double seconds = http_seconds_to_headers(connection->http) -
                      (elapsed ? g_ascii_strtod(elapsed + strlen(ELAPSED_KEY), NULL) / 1e9 : 0);
-    double *quickest = &connection->base.round_trip_seconds;
-    if (seconds > 0 && (*quickest == 0 || seconds < *quickest))
-        *quickest = seconds;
+    connection_note_round_trip(&connection->base, seconds);
 }
 
 /* A balancer's refusal, as while a service wakes. The server's own errors have a code, and are final. */

@@ -244,10 +244,9 @@ static MysqldCommand *take_command(CommandQueue *commands, GError **error) {
 }
 
 static void time_answer(CommandQueue *commands) {
-    double *quickest = &commands->connection->round_trip_seconds;
     double seconds = (double)(g_get_monotonic_time() - commands->sent_at) / G_USEC_PER_SEC;
-    if (commands->sent_at && (*quickest == 0 || seconds < *quickest))
-        *quickest = seconds;
+    if (commands->sent_at)
+        connection_note_round_trip(commands->connection, seconds);
     commands->sent_at = 0;
 }
 

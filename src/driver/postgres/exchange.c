@@ -45,8 +45,7 @@ void exchange_add_begin(PostgresConnection *connection, const char *command, Can
 
 static void measure_round_trip(PostgresConnection *connection) {
     double seconds = (double)MAX(g_get_monotonic_time() - connection->asked_at, 1) / G_USEC_PER_SEC;
-    if (connection->base.round_trip_seconds == 0 || seconds < connection->base.round_trip_seconds)
-        connection->base.round_trip_seconds = seconds;
+    connection_note_round_trip(&connection->base, seconds);
     connection->asked_at = 0;
 }
 
