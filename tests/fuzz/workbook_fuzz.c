@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static char *path;
     if (!path)
         descriptor = os_file_open_scratch_with_path(&path);
-    os_file_empty(descriptor);
+    os_file_end_at(descriptor, 0);
     g_autofree char *text = g_strndup((const char *)data, size);
     if (g_str_has_prefix(text, "PK"))
         os_file_write(descriptor, data, size);
