@@ -25,7 +25,12 @@ import {
 
 const MEMORY = 'sqlite://:memory:';
 const ENDLESS = 900_000_000;
-const PLAIN_TEXT = { postgres: { sslmode: 'disable' }, mariadb: { 'ssl-mode': 'DISABLED' }, clickhouse: {} };
+// The cuts count bytes, and a proxy on a busy machine passes for a link that is worth compressing.
+const PLAIN_TEXT = {
+  postgres: { sslmode: 'disable' },
+  mariadb: { 'ssl-mode': 'DISABLED', compress: 'false' },
+  clickhouse: { compress: 'false' },
+};
 const { series, wide } = (await loadEngine('sqlite')).conformance;
 
 /** Waits until rowtap has written to a file beside `target`, even one that has no name. */
