@@ -1,5 +1,5 @@
-/* GLib locks with futexes, which ThreadSanitizer cannot see. Linked into that build alone, these take the
- * place of GLib's functions for rowtap's own calls, and tell the sanitizer what each one orders. */
+/* ThreadSanitizer cannot see GLib's futexes and reference counts. Linked into that build alone, these take
+ * the place of GLib's functions for rowtap's own calls, and tell the sanitizer what each one orders. */
 #include <dlfcn.h>
 #include <glib.h>
 #include <sanitizer/tsan_interface.h>
@@ -72,6 +72,19 @@ gpointer g_once_impl(GOnce *once, GThreadFunc function, gpointer data) {
     gpointer result = GLIB(g_once_impl)(once, run_once, &(OnceCall){once, function, data});
     __tsan_acquire((void *)&once->status);
     return result;
+}
+
+static _Thread_local GDestroyNotify clear_box;
+
+static void clear_after_other_holders(void *box) {
+    __tsan_acquire(box);
+    clear_box(box);
+}
+
+void g_atomic_rc_box_release_full(gpointer box, GDestroyNotify clear) {
+    __tsan_release(box);
+    clear_box = clear;
+    GLIB(g_atomic_rc_box_release_full)(box, clear_after_other_holders);
 }
 
 /* The first GError makes a lock of GLib's own, by atomics that the sanitizer cannot see either. */
