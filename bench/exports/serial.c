@@ -9,6 +9,7 @@
 #include <time.h>
 
 #define CORES 8
+#define CLOCK_TRIALS 100
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 #define WRAPPED(name, ...) \
@@ -18,6 +19,7 @@
 
 static const Format *format;
 static atomic_llong committing, locked, awaited; /* nanoseconds */
+static long long clock_cost;
 static _Thread_local long long shared_out, locked_at;
 static _Thread_local int locks_held;
 
@@ -27,12 +29,23 @@ static long long read_clock(clockid_t clock) {
     return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
+/* Reading a thread's clock is a system call, which takes longer than most locks are held. */
+static long long measure_clock_cost(void) {
+    long long least = LLONG_MAX;
+    for (int i = 0; i < CLOCK_TRIALS; i++) {
+        long long start = read_clock(CLOCK_THREAD_CPUTIME_ID);
+        long long taken = read_clock(CLOCK_THREAD_CPUTIME_ID) - start;
+        least = MIN(least, taken);
+    }
+    return least;
+}
+
 static void note_lock(int change) {
     if (locks_held == 0)
         locked_at = read_clock(CLOCK_THREAD_CPUTIME_ID);
     locks_held += change;
     if (locks_held == 0)
-        locked += read_clock(CLOCK_THREAD_CPUTIME_ID) - locked_at;
+        locked += read_clock(CLOCK_THREAD_CPUTIME_ID) - locked_at - clock_cost;
 }
 
 WRAPPED(g_mutex_lock, GMutex *mutex) {
@@ -77,7 +90,9 @@ void workers_for_each(size_t count, WorkerTask *task, void *data) {
 
 static bool timed_commit(Writer *writer, Piece *piece, GError **error) {
     long long start = read_clock(CLOCK_THREAD_CPUTIME_ID) - shared_out;
+    locks_held++; /* so that the locks within a commit are not counted twice */
     bool is_committed = format->commit(writer, piece, error);
+    locks_held--;
     committing += read_clock(CLOCK_THREAD_CPUTIME_ID) - shared_out - start;
     return is_committed;
 }
@@ -85,6 +100,7 @@ static bool timed_commit(Writer *writer, Piece *piece, GError **error) {
 int main(int count, char **arguments) {
     g_assert(count == 4);
     g_autoptr(GError) error = NULL;
+    clock_cost = measure_clock_cost();
     cancel_set_up(NULL);
     g_auto(Access) access = access_begin(NULL, NULL);
     SourceSetting setting = {"bench", .url = arguments[1]};
