@@ -28,29 +28,31 @@ void redactor_add(Redactor *redactor, const char *secret) {
 }
 
 /* A very short secret is hidden only where it stands alone: else it would riddle every word. */
-static void hide_secret(GString *message, const char *secret) {
+static void mark_secret(const char *message, const char *secret, bool *is_secret) {
     size_t length = strlen(secret);
-    for (const char *found = strstr(message->str, secret); found;) {
-        size_t at = (size_t)(found - message->str);
-        bool is_in_word = (at > 0 && g_ascii_isalnum(found[-1])) || g_ascii_isalnum(found[length]);
-        if (length < SHORT_SECRET && is_in_word) {
-            at++;
-        } else {
-            g_string_insert(g_string_erase(message, (gssize)at, (gssize)length), (gssize)at, "***");
-            at += 3;
-        }
-        found = strstr(message->str + at, secret);
+    for (const char *found = message; (found = strstr(found, secret)); found++) {
+        bool is_in_word = (found > message && g_ascii_isalnum(found[-1])) || g_ascii_isalnum(found[length]);
+        if (length >= SHORT_SECRET || !is_in_word)
+            memset(is_secret + (found - message), true, length);
     }
 }
 
+/* All are found before any is replaced, since one secret may be a part of another. */
 char *redactor_clean(Redactor *redactor, const char *message, const SqlText *sql) {
-    g_autoptr(GString) clean = g_string_new(message);
+    g_autofree bool *is_secret = g_new0(bool, strlen(message) + 1);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&redactor->lock);
     for (guint i = 0; i < redactor->secrets->len; i++) {
         /* Hiding the caller's own words would tell it that one of them is the password. */
         const char *secret = redactor->secrets->pdata[i];
         if (!sql || !g_strstr_len(sql->text, (gssize)sql->length, secret))
-            hide_secret(clean, secret);
+            mark_secret(message, secret, is_secret);
+    }
+    g_autoptr(GString) clean = g_string_new(NULL);
+    for (size_t i = 0; message[i]; i++) {
+        if (!is_secret[i])
+            g_string_append_c(clean, message[i]);
+        else if (!is_secret[i + 1])
+            g_string_append(clean, "***");
     }
     return g_utf8_make_valid(g_strchomp(clean->str), -1);
 }
