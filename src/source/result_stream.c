@@ -4,6 +4,7 @@
 #include "source/action.h"
 #include "source/privacy/recheck.h"
 #include "source/privacy/shielding.h"
+#include "source/privacy/statistics.h"
 #include "sql/guard/admit.h"
 
 #define RANGES_FOR_A_LATE_READER 4 /* with fewer, connecting and joining cost more than it saves */
@@ -123,8 +124,7 @@ static bool admit(ResultStream *stream, Connection *connection, GError **error) 
     if (!stream->statement)
         return false;
     if (!source->rules)
-        return stream->sql->is_own ||
-               shielding_check_samples(source->driver, connection, &stream->query, error);
+        return stream->sql->is_own || statistics_check(source->driver, connection, &stream->query, error);
     g_autoptr(Inventory) inventory =
         inventory_new(source->driver, connection, &stream->query, source->rules, error);
     if (!inventory || !shielding_apply(inventory, stream->statement, error))

@@ -1,10 +1,8 @@
 /* Binds the key, so that it is in no SQL text, and checks the engine's messages. */
 #include "source/privacy/shielding.h"
 
-#include "driver/common/collect_rows.h"
 #include "source/privacy/plan.h"
 #include "source/privacy/vetting.h"
-#include "sql/guard/admit.h"
 #include "sql/lex/mentions.h"
 #include "sql/lex/words.h"
 
@@ -110,32 +108,6 @@ bool shielding_apply(Inventory *inventory, Statement *statement, GError **error)
         statement_edit(statement, edits);
     }
     return plan_check(inventory, statement, error);
-}
-
-/* With no rules */
-
-static bool has_name(const Statement *statement, const char *names) {
-    SqlLexer lexer = sql_lexer_start(statement->dialect, statement->text, statement->length);
-    for (SqlToken token; sql_lexer_next(&lexer, &token);)
-        if (sql_token_is_name(&token) && words_contain(names, word_of_token(statement->dialect, &token).text))
-            return true;
-    return false;
-}
-
-bool shielding_check_samples(const Driver *driver, Connection *connection, const Query *query,
-                             GError **error) {
-    const PrivacyDialect *privacy = privacy_dialect_of(connection->dialect.id);
-    if (!privacy || !privacy->samples.sql || !has_name(query->statement, privacy->samples.relations))
-        return true;
-    SqlText sql = {privacy->samples.sql, strlen(privacy->samples.sql), .is_own = true};
-    g_autoptr(Statement) statement = statement_admit(connection->dialect, &sql, error);
-    Query question = {.statement = statement, .cancel = query->cancel, .receipt = query->receipt};
-    g_autoptr(Rows) rows = rows_new();
-    return statement && collect_rows_of_query(driver, connection, &question, rows, error) &&
-           (!rows_count(rows) ||
-            error_set(error, ERROR_REFUSED,
-                      "The statistics are refused, because to this login they show samples of the server's "
-                      "stored credentials. Use profile_table, or a login with fewer rights."));
 }
 
 /* What comes back */

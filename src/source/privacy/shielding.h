@@ -12,7 +12,3 @@ void shielding_clean_error(const Statement *statement, GError *error);
 
 /* Some engines name a column by its SQL, with the parameters filled in. */
 bool shielding_check_names(const Statement *statement, const Schema *schema, GError **error);
-
-/* For a source with no rules: refuses a query on statistics that hold samples of stored credentials. */
-bool shielding_check_samples(const Driver *driver, Connection *connection, const Query *query,
-                             GError **error);

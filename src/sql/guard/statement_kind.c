@@ -50,11 +50,7 @@ static unsigned option_length(SqlLexer lexer, const Grammar *grammar) {
 
 /* An unknown engine has options and statements that are not listed here, and ANALYZE would run one. */
 static bool may_analyze(SqlLexer lexer) {
-    for (SqlToken token; (lexer.syntax & SYNTAX_UNKNOWN) && sql_lexer_next(&lexer, &token);)
-        if (sql_token_is_name(&token) &&
-            words_contain("analyze analyse", word_of_token(lexer.dialect, &token).text))
-            return true;
-    return false;
+    return (lexer.syntax & SYNTAX_UNKNOWN) && words_contain_any_name("analyze analyse", lexer);
 }
 
 static bool check_explained(SqlLexer *lexer, const Grammar *grammar, const SqlToken *explain,

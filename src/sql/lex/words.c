@@ -62,6 +62,13 @@ bool words_contain_token(const char *words, const SqlToken *token) {
     return words_contain(words, word.text);
 }
 
+bool words_contain_any_name(const char *words, SqlLexer lexer) {
+    for (SqlToken token; sql_lexer_next(&lexer, &token);)
+        if (sql_token_is_name(&token) && words_contain(words, word_of_token(lexer.dialect, &token).text))
+            return true;
+    return false;
+}
+
 static bool element_matches(const char *element, const SqlToken *token) {
     if (element[0] == '_')
         return sql_token_is_name(token);

@@ -26,6 +26,9 @@ bool words_contain(const char *words, const char *word);
 /* Whether the token is bare, and one of the words. */
 bool words_contain_token(const char *words, const SqlToken *token);
 
+/* Whether any name in the rest of the lexer's text, quoted or not, is one of the words. */
+bool words_contain_any_name(const char *words, SqlLexer lexer);
+
 /* Whether one of the phrases begins at `first`, which `lexer` has just given. If so, `length` (which may
  * be NULL) is set to the bytes that it spans. */
 bool words_match_phrase(const char *phrases, const SqlToken *first, const SqlLexer *lexer, size_t *length);
