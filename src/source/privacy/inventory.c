@@ -3,6 +3,7 @@
 
 #include "driver/common/collect_rows.h"
 #include "sql/generate/quote.h"
+#include "sql/generate/template.h"
 #include "sql/guard/admit.h"
 #include "sql/lex/lexer.h"
 
@@ -108,25 +109,19 @@ bool inventory_want_function(Inventory *inventory, const char *database, const c
     return want(inventory, inventory->wanted_functions, database, name, error);
 }
 
-/* In one pass, so that braces in a name stay as they are. It leaves the lists empty. */
+/* It leaves the lists empty. */
 static GString *write_question(Inventory *inventory) {
-    const char *const marks[] = {"{tables}", "{functions}", "{databases}"};
-    GString *const lists[] = {inventory->wanted_tables, inventory->wanted_functions,
-                              inventory->wanted_databases};
+    const TemplateValue lists[] = {{"{tables}", inventory->wanted_tables->str},
+                                   {"{functions}", inventory->wanted_functions->str},
+                                   {"{databases}", inventory->wanted_databases->str},
+                                   {0}};
     GString *sql = g_string_new(NULL);
-    bool has_functions = !g_str_equal(inventory->wanted_functions->str, EMPTY_LIST);
-    g_autofree char *template = g_strjoin(" UNION ALL ", inventory->privacy->tables_sql,
-                                          has_functions ? inventory->privacy->functions_sql : NULL, NULL);
-    for (const char *at = template; *at;) {
-        size_t i = *at == '{' ? 0 : G_N_ELEMENTS(marks);
-        while (i < G_N_ELEMENTS(marks) && !g_str_has_prefix(at, marks[i]))
-            i++;
-        bool is_mark = i < G_N_ELEMENTS(marks);
-        g_string_append_len(sql, is_mark ? lists[i]->str : at, is_mark ? -1 : 1);
-        at += is_mark ? strlen(marks[i]) : 1;
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        g_string_assign(lists[i], EMPTY_LIST);
+    template_fill(sql, inventory->privacy->tables_sql, lists);
+    if (!g_str_equal(inventory->wanted_functions->str, EMPTY_LIST))
+        template_fill(g_string_append(sql, " UNION ALL "), inventory->privacy->functions_sql, lists);
+    g_string_assign(inventory->wanted_tables, EMPTY_LIST);
+    g_string_assign(inventory->wanted_functions, EMPTY_LIST);
+    g_string_assign(inventory->wanted_databases, EMPTY_LIST);
     inventory->wanted_count = 0;
     return sql;
 }

@@ -4,7 +4,7 @@
 #include "source/privacy/projection.h"
 
 #include "sql/generate/quote.h"
-#include "sql/generate/sample.h"
+#include "sql/generate/template.h"
 #include "sql/lex/lexer.h"
 
 #include <string.h>
@@ -84,16 +84,16 @@ static void append_pseudonym(GString *out, const PrivacyDialect *privacy, const 
     if (privacy->mask_loses_null)
         g_string_append_printf(out, " WHEN %s IS NULL THEN NULL", value);
     if (relation->query) {
-        sample_append_wrapped(g_string_append(out, " WHEN "), privacy->is_pseudonym, value);
-        sample_append_wrapped(g_string_append(out, " THEN "), privacy->as_text, value);
+        template_wrap(g_string_append(out, " WHEN "), privacy->is_pseudonym, value);
+        template_wrap(g_string_append(out, " THEN "), privacy->as_text, value);
     }
     g_string_append(out, has_cases ? " ELSE " : "");
     g_autofree char *template = !column->form || relation->query ? g_strdup("{}")
                                 : privacy->write_form            ? privacy->write_form(column->form)
                                                                  : g_strdup(column->form);
     g_autoptr(GString) form = g_string_new(NULL);
-    sample_append_wrapped(form, template, value);
-    sample_append_wrapped(out, privacy->mask, form->str);
+    template_wrap(form, template, value);
+    template_wrap(out, privacy->mask, form->str);
     g_string_append(out, has_cases ? " END" : "");
 }
 
@@ -110,14 +110,14 @@ static void append_select_list(GString *out, const Inventory *inventory, const R
         g_autoptr(GString) name = g_string_new(SHIELD_ROWS "."), value = g_string_new(NULL);
         sql_append_name(name, inventory->dialect, column->name);
         bool is_unindexed = privacy->order.unindexed && g_hash_table_contains(indexes->columns, folded);
-        sample_append_wrapped(value, is_unindexed ? privacy->order.unindexed : "{}", name->str);
+        template_wrap(value, is_unindexed ? privacy->order.unindexed : "{}", name->str);
         g_string_append(out, keys->len ? ", " : "SELECT ");
         if (column->protection == PROTECTION_MASKED)
             append_pseudonym(out, privacy, relation, column, value->str);
         else
             g_string_append(out, value->str);
         sql_append_name(g_string_append(out, " AS "), inventory->dialect, column->name);
-        sample_append_wrapped(g_string_append(keys, keys->len ? ", " : ""), privacy->order.key, name->str);
+        template_wrap(g_string_append(keys, keys->len ? ", " : ""), privacy->order.key, name->str);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "sql/generate/profile.h"
 #include "sql/generate/quote.h"
+#include "sql/generate/template.h"
 
 #include <string.h>
 
@@ -234,20 +235,20 @@ static void add_column(ScanLists *lists, Dialect dialect, const SoughtColumn *co
     g_autoptr(GString) name = g_string_new(NULL), test = g_string_new(NULL);
     g_autofree char *alias = g_strdup_printf("rowtap_%zu", place);
     sql_append_name(name, dialect, column->name);
-    sample_append_wrapped(
+    template_wrap(
         g_string_append(lists->sampled, place ? ", " : ""),
         is_text ? spelling->as_text[column->comparison] ?: spelling->as_text[COMPARISON_TEXT] : "{}",
         name->str);
     g_string_append_printf(lists->sampled, " AS %s", alias);
     if (is_text)
-        sample_append_wrapped(test, test_for(spelling, value), alias);
+        template_wrap(test, test_for(spelling, value), alias);
     else if (column->comparison == COMPARISON_NUMBER)
         g_string_printf(test, "%s = %s", alias, value);
     else
         g_string_printf(test, "abs(%s - (%s)) <= abs(%s) * 6e-8", alias, value, value);
     g_string_append_printf(lists->tests, "%s%s", place ? " OR " : "", test->str);
     g_string_append_printf(lists->found, "%sCASE WHEN %s THEN ", place ? ", " : "", test->str);
-    sample_append_wrapped(lists->found, is_text ? spelling->start : "{}", alias);
+    template_wrap(lists->found, is_text ? spelling->start : "{}", alias);
     g_string_append_printf(lists->found, " END AS rowtap_found_%zu", place);
 }
 
@@ -279,6 +280,6 @@ char *find_statistics_sql(Dialect dialect, const char *value) {
     if (!spelling->statistics)
         return NULL;
     GString *sql = g_string_new(spelling->statistics);
-    sample_append_wrapped(g_string_append(sql, " AND "), test_for(spelling, value), "rowtap_value");
+    template_wrap(g_string_append(sql, " AND "), test_for(spelling, value), "rowtap_value");
     return g_string_free(sql, false);
 }

@@ -2,6 +2,7 @@
 #include "sql/generate/profile.h"
 
 #include "sql/generate/quote.h"
+#include "sql/generate/template.h"
 
 #define WIDEST_JOIN 10 /* planning a wider one is slow, so they are nested */
 
@@ -105,7 +106,7 @@ static void append_column(GString *list, Dialect dialect, const char *template, 
                           size_t place) {
     g_autoptr(GString) quoted = g_string_new(NULL);
     sql_append_name(quoted, dialect, name);
-    sample_append_wrapped(g_string_append(list, list->len ? ", " : ""), template, quoted->str);
+    template_wrap(g_string_append(list, list->len ? ", " : ""), template, quoted->str);
     g_string_append_printf(list, " AS rowtap_%zu", place);
 }
 
@@ -152,7 +153,7 @@ char *profile_base_types_sql(const TableSample *sample, const ProfiledColumn *co
 /* Appends a figure of the column at `place`, and names it by its own place among the `count` so far. */
 static void append_figure(GString *sql, const char *template, size_t place, size_t *count) {
     g_autofree char *column = g_strdup_printf("rowtap_%zu", place);
-    sample_append_wrapped(g_string_append(sql, *count ? ", " : ""), template, column);
+    template_wrap(g_string_append(sql, *count ? ", " : ""), template, column);
     g_string_append_printf(sql, " AS rowtap_figure_%zu", (*count)++);
 }
 

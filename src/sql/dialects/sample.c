@@ -2,6 +2,7 @@
 #include "sql/generate/sample.h"
 
 #include "sql/generate/quote.h"
+#include "sql/generate/template.h"
 #include "sql/lex/lexer.h"
 
 #include <string.h>
@@ -51,29 +52,6 @@ static const SampleSpelling spellings[DIALECT_COUNT] = {
     [DIALECT_GENERIC] = {.ways = {NULL, FETCH, LIMIT}},
 };
 
-typedef struct {
-    const char *columns, *table, *rows, *percent;
-} TemplateValues;
-
-/* Fills in a template in one pass, so that braces in a name stay as they are. */
-static void append_filled(GString *out, const char *template, TemplateValues values) {
-    const char *const pairs[][2] = {{"{columns}", values.columns},
-                                    {"{table}", values.table},
-                                    {"{rows}", values.rows},
-                                    {"{percent}", values.percent}};
-    while (*template) {
-        size_t i = 0;
-        while (i < G_N_ELEMENTS(pairs) && !g_str_has_prefix(template, pairs[i][0]))
-            i++;
-        if (i == G_N_ELEMENTS(pairs)) {
-            g_string_append_c(out, *template ++);
-        } else {
-            g_string_append(out, pairs[i][1]);
-            template += strlen(pairs[i][0]);
-        }
-    }
-}
-
 bool sample_is_possible(const TableSample *sample) {
     return spellings[sample->dialect.id].ways[sample->sampling] &&
            !(sample->filter && sample->sampling == SAMPLING_SPREAD);
@@ -93,15 +71,16 @@ void sample_append_query(GString *out, const TableSample *sample, const char *co
         SPREAD_SHARE * (double)sample->rows / (double)MAX(MAX(sample->table_rows, sample->rows), 1);
     char percent[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(percent, sizeof percent, "%.6f", MAX(100 * share, 1e-6));
-    append_filled(out, spelling->ways[sample->sampling],
-                  (TemplateValues){columns, table->str, rows, percent});
+    const TemplateValue values[] = {
+        {"{columns}", columns}, {"{table}", table->str}, {"{rows}", rows}, {"{percent}", percent}, {0}};
+    template_fill(out, spelling->ways[sample->sampling], values);
 }
 
 void sample_append_limited(GString *out, const TableSample *sample, const char *columns, const char *rest,
                            uint64_t rows) {
     g_autofree char *count = g_strdup_printf("%" G_GUINT64_FORMAT, rows);
-    append_filled(out, spellings[sample->dialect.id].ways[MAX(sample->sampling, SAMPLING_FIRST)],
-                  (TemplateValues){columns, rest, count, NULL});
+    const TemplateValue values[] = {{"{columns}", columns}, {"{table}", rest}, {"{rows}", count}, {0}};
+    template_fill(out, spellings[sample->dialect.id].ways[MAX(sample->sampling, SAMPLING_FIRST)], values);
 }
 
 static const char *find_filter_problem(SqlLexer lexer) {
@@ -131,10 +110,4 @@ const char *sample_admit_filter(Dialect dialect, const char *condition, GError *
                     "`where` is refused because it has %s. Give one condition, such as: total > 100",
                     problem);
     return problem ? NULL : condition;
-}
-
-void sample_append_wrapped(GString *out, const char *template, const char *value) {
-    g_autoptr(GString) text = g_string_new(template);
-    g_string_replace(text, "{}", value, 0);
-    g_string_append(out, text->str);
 }

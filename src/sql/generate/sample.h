@@ -36,6 +36,3 @@ void sample_append_limited(GString *out, const TableSample *sample, const char *
 /* Checks that a caller's condition cannot reach outside the brackets that it will stand in, and gives it
  * without any leading WHERE. What it does is for the guard to judge, in the whole query. */
 const char *sample_admit_filter(Dialect dialect, const char *condition, GError **error);
-
-/* Appends the template with `value` in the place of each `{}`. */
-void sample_append_wrapped(GString *out, const char *template, const char *value);
