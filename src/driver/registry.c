@@ -1,10 +1,8 @@
 /* The table of drivers. A new engine gets one entry here. */
 #include "driver/registry.h"
 
-extern const Driver driver_bigquery, driver_clickhouse, driver_duckdb, driver_mssql, driver_mysql,
-    driver_odbc, driver_postgres, driver_sqlite, driver_trino;
-
-extern const Driver driver_adbc;
+extern const Driver driver_adbc, driver_bigquery, driver_clickhouse, driver_duckdb, driver_mssql,
+    driver_mysql, driver_odbc, driver_postgres, driver_sqlite, driver_trino;
 
 #define MOST_SCHEMES 4
 

@@ -31,9 +31,8 @@ typedef enum {
 /* A CREATE statement, from which the other details are read. The name may list the words that begin an index
  * among a table's columns. */
 #define DETAIL_CREATE "create"
-#define DETAIL_COLUMN \
-    "column" /* named by such a statement, though the catalog may hide it from the login \
-              */
+/* A column that such a statement names, though the catalog may hide it from the login. */
+#define DETAIL_COLUMN "column"
 #define DETAIL_NOTE "note"
 
 /* Adds a detail of one row. */

@@ -4,7 +4,8 @@
 #include "driver/details/details.h"
 #include "sql/dialect.h"
 
-/* NULL for a dialect whose driver answers CATALOG_DETAILS itself. */
+/* NULL for a dialect whose driver answers CATALOG_DETAILS itself, or sets Connection.details. */
 const DetailsSql *details_sql_of(DialectId dialect);
 
-extern const DetailsSql mariadb_details;
+/* For Connection.details, where the dialect alone does not decide. */
+extern const DetailsSql mariadb_details, duckdb_details;

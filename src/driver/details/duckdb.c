@@ -1,5 +1,5 @@
 /* The details of a table in a DuckDB database. */
-#include "driver/details/details.h"
+#include "driver/details/dialects.h"
 
 #define AS_TEXT(value) "CAST(" value " AS VARCHAR)"
 #define IN_SCHEMA " WHERE database_name = current_database() AND schema_name = :database AND "

@@ -64,10 +64,9 @@ static void rewrite(GString *text, const Rewrite *rules) {
 /* A URL of a known engine needs only that engine's rules, and one that names a file needs none. */
 static void rewrite_by_engine(GString *text) {
     g_autoptr(Url) url = url_parse(text->str, NULL);
-    if (url && url->location && g_file_test(url->location, G_FILE_TEST_IS_REGULAR) &&
-        find_engine(url->scheme))
-        return;
     const Spellings *known = url ? find_engine(url->scheme) : NULL;
+    if (known && url->location && g_file_test(url->location, G_FILE_TEST_IS_REGULAR))
+        return;
     for (const Spellings *const *engine = engines; *engine; engine++)
         if (!known || *engine == known)
             rewrite(text, (*engine)->rewrites);

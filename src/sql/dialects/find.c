@@ -1,6 +1,7 @@
 /* Spells the search for a value in each dialect, and knows which types can hold which values. */
 #include "sql/generate/find.h"
 
+#include "base/regex.h"
 #include "sql/generate/profile.h"
 #include "sql/generate/quote.h"
 #include "sql/generate/template.h"
@@ -164,7 +165,7 @@ Comparison find_choose_comparison(Dialect dialect, const char *type, const char 
     if (profile_is_type(type, ROUGH_TYPES))
         return is_number(value) ? COMPARISON_ROUGH_NUMBER : mismatch;
     if (profile_is_type(type, TIME_TYPES))
-        return profile_is_type(value, "^[0-9a-f]+[-:][-+:. 0-9a-f]*$") ? COMPARISON_TIME : mismatch;
+        return regex_finds("^[0-9a-f]+[-:][-+:. 0-9a-f]*$", value) ? COMPARISON_TIME : mismatch;
     return COMPARISON_TEXT;
 }
 
@@ -172,10 +173,10 @@ Comparison find_choose_comparison(Dialect dialect, const char *type, const char 
 bool find_is_indirect(const char *kind) {
     if (!kind || g_str_equal(kind, "table") || g_str_equal(kind, "materialized view"))
         return false;
-    return profile_is_type(kind,
-                           "view|foreign|virtual|external|^(s3|url|hdfs|azure|iceberg|delta|hudi|hive|kafka|"
-                           "rabbit|nats|file|mysql|postgres|sqlite|mongo|redis|[oj]dbc|executable|generate|"
-                           "dictionary|merge$|system|federated|connect|spider|sequence)");
+    return regex_finds("view|foreign|virtual|external|^(s3|url|hdfs|azure|iceberg|delta|hudi|hive|kafka|"
+                       "rabbit|nats|file|mysql|postgres|sqlite|mongo|redis|[oj]dbc|executable|generate|"
+                       "dictionary|merge$|system|federated|connect|spider|sequence)",
+                       kind);
 }
 
 /* The letter's other cases, as UTF-8. Lower-case sigma has two forms. */
@@ -235,10 +236,10 @@ static void add_column(ScanLists *lists, Dialect dialect, const SoughtColumn *co
     g_autoptr(GString) name = g_string_new(NULL), test = g_string_new(NULL);
     g_autofree char *alias = g_strdup_printf("rowtap_%zu", place);
     sql_append_name(name, dialect, column->name);
-    template_wrap(
-        g_string_append(lists->sampled, place ? ", " : ""),
-        is_text ? spelling->as_text[column->comparison] ?: spelling->as_text[COMPARISON_TEXT] : "{}",
-        name->str);
+    template_wrap(g_string_append(lists->sampled, place ? ", " : ""),
+                  is_text ? spelling->as_text[column->comparison] ?: spelling->as_text[COMPARISON_TEXT]
+                          : "{}",
+                  name->str);
     g_string_append_printf(lists->sampled, " AS %s", alias);
     if (is_text)
         template_wrap(test, test_for(spelling, value), alias);

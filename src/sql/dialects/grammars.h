@@ -4,9 +4,8 @@
 #include "sql/grammar.h"
 
 extern const Grammar sqlite_grammar, postgres_grammar, redshift_grammar, mysql_grammar, clickhouse_grammar,
-    mssql_grammar, bigquery_grammar, trino_grammar, oracle_grammar, duckdb_grammar, generic_grammar;
-
-extern const Grammar snowflake_grammar;
+    mssql_grammar, bigquery_grammar, trino_grammar, oracle_grammar, duckdb_grammar, snowflake_grammar,
+    generic_grammar;
 
 /* For LongNumbers: ends a cast to a decimal of 38 digits. */
 static inline void grammar_append_decimal_type(GString *sql, G_GNUC_UNUSED const char *number,

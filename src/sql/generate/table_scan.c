@@ -31,8 +31,7 @@ static bool take_word(ScanParser *parser, const char *words) {
 }
 
 static bool take_symbol(ScanParser *parser, const char *symbols) {
-    const SqlToken *token = &parser->token;
-    return token->kind == SQL_TOKEN_SYMBOL && strchr(symbols, *token->text) && advance(parser);
+    return sql_token_is_any_symbol(&parser->token, symbols) && advance(parser);
 }
 
 static bool take_name(ScanParser *parser) {

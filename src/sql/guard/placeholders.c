@@ -116,19 +116,15 @@ static void append_exact_placeholder(Rewriter *rewriter, BoundValue *value) {
     value->number = value->number ?: SIZE_MAX;
 }
 
-static bool is_one_of_symbols(const SqlToken *token, const char *symbols) {
-    return token->kind == SQL_TOKEN_SYMBOL && strchr(symbols, *token->text);
-}
-
 /* Whether the placeholder between these tokens is all of one side of a comparison. In arithmetic a float must
  * stay one, or `x / :n` would become a division of integers. */
 static bool is_compared(const Rewriter *rewriter, const SqlToken *before, const SqlToken *next) {
-    if (is_one_of_symbols(before, "+-*/%^") || is_one_of_symbols(next, "+-*/%^:"))
+    if (sql_token_is_any_symbol(before, "+-*/%^") || sql_token_is_any_symbol(next, "+-*/%^:"))
         return false;
     bool is_in_member =
         (sql_token_is_symbol(before, '(') && rewriter->in_depth == before->depth + 1) ||
         (sql_token_is_symbol(before, ',') && rewriter->in_depth && rewriter->in_depth == before->depth);
-    return is_in_member || is_one_of_symbols(before, "=<>") || is_one_of_symbols(next, "=<>!") ||
+    return is_in_member || sql_token_is_any_symbol(before, "=<>") || sql_token_is_any_symbol(next, "=<>!") ||
            sql_token_is_word(before, "between") || sql_token_is_word(before, "and");
 }
 
@@ -205,7 +201,7 @@ static bool opens_array_test(const Grammar *grammar, const SqlToken *before) {
         return false;
     if (sql_token_is_word(&before[1], "unnest"))
         return sql_token_is_word(&before[2], "in");
-    bool is_comparison = before[2].kind == SQL_TOKEN_SYMBOL && strchr("=<>~", *before[2].text);
+    bool is_comparison = sql_token_is_any_symbol(&before[2], "=<>~");
     bool is_match = (grammar->syntax & SYNTAX_SLICES) &&
                     (sql_token_is_word(&before[2], "like") || sql_token_is_word(&before[2], "ilike"));
     return !grammar->any_takes_list && (is_comparison || is_match) &&

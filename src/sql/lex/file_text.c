@@ -11,8 +11,7 @@ static bool check_beginning(const char *text, size_t length, GError **error) {
     for (DialectId id = 0; id < DIALECT_COUNT; id++) {
         SqlLexer lexer = sql_lexer_start((Dialect){.id = id}, text, length);
         SqlToken token;
-        while (sql_lexer_next(&lexer, &token) &&
-               (sql_token_is_symbol(&token, '(') || sql_token_is_symbol(&token, ';')))
+        while (sql_lexer_next(&lexer, &token) && sql_token_is_any_symbol(&token, "(;"))
             continue;
         if (words_contain_token(grammar_verbs, &token))
             return true;

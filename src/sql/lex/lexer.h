@@ -7,7 +7,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
 typedef enum {
     SQL_TOKEN_END,
@@ -48,6 +48,11 @@ bool sql_token_is_word(const SqlToken *token, const char *word);
 
 static inline bool sql_token_is_symbol(const SqlToken *token, char symbol) {
     return token->kind == SQL_TOKEN_SYMBOL && token->length == 1 && token->text[0] == symbol;
+}
+
+/* Here `::` counts as a colon. */
+static inline bool sql_token_is_any_symbol(const SqlToken *token, const char *symbols) {
+    return token->kind == SQL_TOKEN_SYMBOL && strchr(symbols, token->text[0]);
 }
 
 static inline bool sql_token_is_name(const SqlToken *token) {
