@@ -547,6 +547,18 @@ for (const { name } of await selectEngines('sqlite')) {
     }
   });
 
+  test('servers that first start together share one key, which only its owner can read', async (t) => {
+    const { url, file } = await shop();
+    const HOME = path.join(path.dirname(file), 'new-home');
+    const readEmails = async () => {
+      const rowtap = await startRaw(t, { source: url, args: flags(RULES), env: { HOME } });
+      return JSON.stringify(await rowtap.select('SELECT email FROM staff'));
+    };
+    const replies = [...(await Promise.all(Array.from({ length: 8 }, readEmails))), await readEmails()];
+    assert.equal(new Set(replies).size, 1);
+    assert.equal(fs.statSync(`${HOME}/.local/share/rowtap/mask-key`).mode & 0o077, 0);
+  });
+
   test("the source of files cannot read the database's own files, or the key", async (t) => {
     const { url, file, admin } = await shop();
     await admin(['PRAGMA journal_mode = WAL', '.dbconfig no_ckpt_on_close on\nUPDATE staff SET name = 1']);
@@ -560,7 +572,7 @@ for (const { name } of await selectEngines('sqlite')) {
       for (const query of [`FROM read_blob('${name}')`, `FROM read_csv('${name}', ${lenient})`]) {
         const text = JSON.stringify(await rowtap.call('run_select_query', { source: 'files', query }));
         assertSilent(text, query);
-        assert.ok(!text.includes(fs.readFileSync(key, 'utf8')), query);
+        assert.ok(!text.includes(fs.readFileSync(key, 'utf8').trim()), query);
       }
     for (const sql_file of [file, `${file}-wal`, key]) {
       const text = await rowtap.error('run_sql', { sql_file, output_path: 'out.csv' });

@@ -1,9 +1,9 @@
 /* Engines get a digest of the secret, and never the secret as the user wrote it. */
 #include "source/privacy/mask_key.h"
 
+#include "os/file.h"
 #include "os/process.h"
 
-#include <glib/gstdio.h>
 #include <string.h>
 
 #define VARIABLE "ROWTAP_MASK_KEY"
@@ -15,9 +15,23 @@ char *mask_key_path(void) {
 
 static char *read_secret(const char *path) {
     g_autofree char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) && strlen(g_strstrip(text)) >= SHORTEST_SECRET
-               ? g_steal_pointer(&text)
-               : NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return NULL;
+    g_strchug(text);
+    text[strcspn(text, "\n")] = '\0';
+    return strlen(g_strchomp(text)) >= SHORTEST_SECRET ? g_steal_pointer(&text) : NULL;
+}
+
+/* Several servers may start at once. Each appends its line, and all take the first. */
+static void offer_secret(const char *path, const char *secret) {
+    OsFileStatus status;
+    int descriptor = os_file_status(path, &status) && status.size ? -1 : os_file_open_log(path);
+    if (descriptor < 0)
+        return;
+    g_autofree char *line = g_strconcat(secret, "\n", NULL);
+    if (os_file_write(descriptor, line, strlen(line)))
+        os_file_sync(descriptor);
+    g_close(descriptor, NULL);
 }
 
 static char *make_secret(const char *path) {
@@ -25,9 +39,8 @@ static char *make_secret(const char *path) {
     os_random_bytes(random, sizeof random);
     g_autofree char *secret = g_base64_encode(random, sizeof random), *folder = g_path_get_dirname(path);
     g_mkdir_with_parents(folder, 0700);
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        g_file_set_contents_full(path, secret, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
-    char *kept = read_secret(path); /* another process may have been first */
+    offer_secret(path, secret);
+    char *kept = read_secret(path);
     if (!kept)
         g_printerr("rowtap: %s cannot be kept, so pseudonyms last only for this run. Set " VARIABLE ".\n",
                    path);
