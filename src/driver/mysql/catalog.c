@@ -116,16 +116,18 @@ static void append_change_counts(MysqldConnection *connection, const Rows *statu
 }
 
 #define DIGEST(name) "CONCAT_WS(' ', COUNT(*), SUM(CRC32(" name ")))"
+// clang-format off
+static const char digests_sql[] =
+    "SELECT " DIGEST("table_name") ", MIN(table_schema),"
+    " (SELECT " DIGEST("schema_name") " FROM information_schema.schemata), @@event_scheduler = 'ON'"
+    " FROM information_schema.tables";
+// clang-format on
 
 /* Adds for each database a text that changes whenever its schema may have. It sums up only the tables' names,
  * since reading their columns would open every table. */
 static bool add_version(MysqldConnection *connection, const CatalogRequest *request, Rows *rows,
                         GError **error) {
-    g_autoptr(GString) sql = g_string_new("SELECT " DIGEST(
-        "table_name") ", MIN(table_schema),"
-                      " (SELECT " DIGEST(
-                          "schema_name") " FROM information_schema.schemata), @@event_scheduler = 'ON'"
-                                         " FROM information_schema.tables");
+    g_autoptr(GString) sql = g_string_new(digests_sql);
     if (request->database)
         sql_append_string(g_string_append(sql, " WHERE table_schema = "), connection->base.dialect,
                           request->database);

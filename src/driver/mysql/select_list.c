@@ -11,14 +11,12 @@ static const char comparing_words[] = "is in like rlike regexp between and or xo
 static const char small_functions[] =
     "year quarter month week weekofyear yearweek day dayofmonth dayofweek dayofyear weekday hour minute "
     "second microsecond to_days datediff length octet_length char_length character_length ascii instr locate "
-    "sign "
-    "strcmp isnull exists sleep";
+    "sign strcmp isnull exists sleep";
 
 static const char wide_functions[] =
     "count sum avg std* var* round truncate row_number rank dense_rank concat* group_concat lower upper trim "
     "left right substr* replace repeat lpad rpad hex md5 sha* format date time now curdate date_* "
-    "from_unixtime "
-    "json_value json_extract json_unquote database version user current_*";
+    "from_unixtime json_value json_extract json_unquote database version user current_*";
 
 /* One item's tokens, without those inside brackets. */
 typedef struct {

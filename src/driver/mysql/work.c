@@ -28,8 +28,8 @@ static void add_settings(MysqldConnection *connection, guint64 row_limit, const 
     if (!connection->is_set_up && !connection->is_look_alike)
         g_string_append(sql, ", " MYSQLD_ALL_ROWS);
     g_string_append(sql, more);
-    if (!connection->is_look_alike &&
-        row_limit) /* last, so that a statement that fails cannot leave it set */
+    /* Last, so that a statement that fails cannot leave it set. */
+    if (!connection->is_look_alike && row_limit)
         g_string_append_printf(sql, ", sql_select_limit = %" G_GUINT64_FORMAT, row_limit);
     commands_add_query(connection->commands, sql->str, ANSWER_CHECKED);
 }

@@ -6,8 +6,6 @@
 static const char schemas_sql[] = "SELECT nspname FROM pg_catalog.pg_namespace WHERE" IS_USERS_SCHEMA
                                   "AND has_schema_privilege(oid, 'USAGE') ORDER BY nspname";
 
-#define SCHEMA_OID "(SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = :database)"
-#define IS_ASKED_FOR " c.relnamespace = " SCHEMA_OID " [[AND c.relname = :table]] "
 #define IS_TABLE " c.relkind IN ('r', 'p', 'v', 'm', 'f') "
 
 /* Any change to a catalog's row gives it a new xmin. A renamed table of another schema shows in pg_type. */
@@ -26,8 +24,8 @@ static const char schemas_sql[] = "SELECT nspname FROM pg_catalog.pg_namespace W
     "  AND (c.relpages >= 8 OR pg_stat_get_live_tuples(c.oid) = 2 * c.reltuples)" \
     "  AND c.oid NOT IN (SELECT relation FROM pg_catalog.pg_locks WHERE locktype = 'relation'" \
     "   AND mode = 'AccessExclusiveLock')" \
-    " THEN c.reltuples::float8 * pg_relation_size(c.oid) / current_setting('block_size')::int / c.relpages " \
-    "END))"
+    " THEN c.reltuples::float8 * pg_relation_size(c.oid) / current_setting('block_size')::int" \
+    " / c.relpages END))"
 
 // clang-format off
 
@@ -190,11 +188,10 @@ const Catalog redshift_catalog = {{
     [CATALOG_DEFAULT_DATABASE] = redshift_path_sql,
     [CATALOG_DATABASES] = schemas_sql,
     [CATALOG_TABLES] =
-        "SELECT v.table_name, CASE WHEN v.table_type = 'BASE TABLE' THEN 'table' ELSE lower(v.table_type) "
-        "END,"
-        " CASE WHEN c.relkind = 'r' AND c.reltuples > 0 THEN c.reltuples::bigint END, c.relkind = 'r', "
-        "v.remarks"
-        " FROM svv_tables v" REDSHIFT_CLASS " WHERE" REDSHIFT_IS_ASKED_FOR "ORDER BY v.table_name",
+        "SELECT v.table_name,"
+        " CASE WHEN v.table_type = 'BASE TABLE' THEN 'table' ELSE lower(v.table_type) END,"
+        " CASE WHEN c.relkind = 'r' AND c.reltuples > 0 THEN c.reltuples::bigint END, c.relkind = 'r',"
+        " v.remarks FROM svv_tables v" REDSHIFT_CLASS " WHERE" REDSHIFT_IS_ASKED_FOR "ORDER BY v.table_name",
     [CATALOG_COLUMNS] =
         "SELECT v.table_name, v.column_name, v.data_type || CASE"
         "  WHEN v.data_type = 'numeric' AND v.numeric_precision > 0"
@@ -205,9 +202,8 @@ const Catalog redshift_catalog = {{
         " k.refobjid IS NOT NULL"
         " FROM svv_columns v" REDSHIFT_CLASS
         " LEFT JOIN (SELECT DISTINCT d.refobjid, d.refobjsubid FROM pg_catalog.pg_depend d"
-        "  JOIN pg_catalog.pg_constraint p ON p.oid = d.objid AND p.conrelid = d.refobjid AND p.contype = "
-        "'p') k"
-        " ON k.refobjid = c.oid AND k.refobjsubid = v.ordinal_position"
+        "  JOIN pg_catalog.pg_constraint p ON p.oid = d.objid AND p.conrelid = d.refobjid"
+        "  AND p.contype = 'p') k ON k.refobjid = c.oid AND k.refobjsubid = v.ordinal_position"
         " WHERE" REDSHIFT_IS_ASKED_FOR "ORDER BY v.table_name, v.ordinal_position",
     [CATALOG_REFERENCES] =
         "SELECT c.relname, k.conname, a.attname, tn.nspname, t.relname, ta.attname"
@@ -217,14 +213,16 @@ const Catalog redshift_catalog = {{
         " JOIN pg_catalog.pg_class t ON t.oid = k.confrelid"
         " JOIN pg_catalog.pg_namespace tn ON tn.oid = t.relnamespace"
         " JOIN pg_catalog.pg_attribute ta ON ta.attrelid = t.oid AND ta.attnum = k.confkey[s.i]"
-        " WHERE k.contype = 'f' AND" IS_ASKED_FOR "ORDER BY c.relname, k.conname, s.i",
+        " WHERE k.contype = 'f'"
+        " AND c.relnamespace = (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = :database)"
+        " [[AND c.relname = :table]] ORDER BY c.relname, k.conname, s.i",
     [CATALOG_PRIVILEGES] =
         "SELECT 'is a superuser'::text FROM pg_catalog.pg_user WHERE usename = current_user AND usesuper"
         " UNION ALL SELECT 'can create databases'::text FROM pg_catalog.pg_user"
         "  WHERE usename = current_user AND usecreatedb"
         " UNION ALL SELECT DISTINCT 'can change tables'::text FROM pg_catalog.pg_class c"
         "  JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace"
-        "  WHERE c.relkind = 'r' AND substring(n.nspname, 1, 3) <> 'pg_' AND (has_table_privilege(c.oid, "
-        "'INSERT')"
-        "  OR has_table_privilege(c.oid, 'UPDATE') OR has_table_privilege(c.oid, 'DELETE'))",
+        "  WHERE c.relkind = 'r' AND substring(n.nspname, 1, 3) <> 'pg_'"
+        "  AND (has_table_privilege(c.oid, 'INSERT') OR has_table_privilege(c.oid, 'UPDATE')"
+        "  OR has_table_privilege(c.oid, 'DELETE'))",
 }};

@@ -82,16 +82,15 @@ static const struct {
 } login_failures[] = {
     {"authentication method 13 not", ERROR_AUTHENTICATION,
      "Redshift asks for this method when the user's password was set as 'sha256|…', and only Amazon's own "
-     "drivers "
-     "know it. Set the password again as plain text or as an MD5 hash, or log in with a redshift-iam:// "
-     "URL."},
+     "drivers know it. Set the password again as plain text or as an MD5 hash, or log in with a "
+     "redshift-iam:// URL."},
 #if KERBEROS_IS_LACKING
     {"GSSAPI authentication not supported", ERROR_AUTHENTICATION, KERBEROS_ADVICE},
     {"SSPI authentication not supported", ERROR_AUTHENTICATION, KERBEROS_ADVICE},
 #endif
     {"(SQLSTATE 53300)", ERROR_BUSY, NULL},
-    {"no more connections allowed", ERROR_BUSY,
-     NULL}, /* these two are PgBouncer's, which speaks only English */
+    /* These two are PgBouncer's, which speaks only English. */
+    {"no more connections allowed", ERROR_BUSY, NULL},
     {"client connections exceeded", ERROR_BUSY, NULL},
     {"(SQLSTATE 28", ERROR_AUTHENTICATION, NULL},
     {"authentication failed", ERROR_AUTHENTICATION, NULL},

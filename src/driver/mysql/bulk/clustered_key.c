@@ -42,12 +42,11 @@ enum {
 
 char *clustered_key_sql(const char *is_table) {
     return g_strdup_printf(
-        "SELECT seq_in_index, s.column_name, sub_part IS NULL AND s.collation = 'A', data_type, "
-        "character_set_name,"
-        " collation_name FROM (SELECT seq_in_index, column_name, sub_part, collation"
+        "SELECT seq_in_index, s.column_name, sub_part IS NULL AND s.collation = 'A', data_type,"
+        " character_set_name, collation_name FROM (SELECT seq_in_index, column_name, sub_part, collation"
         " FROM information_schema.statistics WHERE %s AND index_name = 'PRIMARY') s"
-        " JOIN (SELECT column_name, data_type, character_set_name, collation_name FROM "
-        "information_schema.columns"
+        " JOIN (SELECT column_name, data_type, character_set_name, collation_name"
+        " FROM information_schema.columns"
         " WHERE %s) c ON CAST(c.column_name AS BINARY) = CAST(s.column_name AS BINARY) ORDER BY seq_in_index",
         is_table, is_table);
 }

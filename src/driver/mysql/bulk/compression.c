@@ -7,8 +7,8 @@
 
 #include <mysqld_error.h>
 
-#define ZLIB_BYTES_A_SECOND \
-    20e6 /* that one of the server's threads compresses; a narrow link carries fewer */
+/* That one of the server's threads compresses. A narrow link carries fewer. */
+#define ZLIB_BYTES_A_SECOND 20e6
 #define SAMPLE_BYTES 262144
 #define SAMPLE_SECONDS (SAMPLE_BYTES / ZLIB_BYTES_A_SECOND)
 #define SAMPLES 4          /* the first only opens TCP's window, and a busy machine may spoil another */
@@ -93,8 +93,7 @@ void compression_fit_to_bytes(MysqldConnection *connection, uint64_t expected_by
     LinkWidth known = known_width(connection->target);
     LinkWidth width = known == LINK_UNKNOWN ? measure_width(connection, cancel) : known;
     if (width == LINK_NARROW && !mysqld_replace_session(connection, true, cancel, NULL))
-        width =
-            cancel_is_tripped(cancel) ? LINK_UNKNOWN : LINK_WIDE; /* so that it is not tried at each query */
+        width = cancel_is_tripped(cancel) ? LINK_UNKNOWN : LINK_WIDE; /* or each query would try again */
     if (width != known)
         remember_width(connection->target, width);
 }

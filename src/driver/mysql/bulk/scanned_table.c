@@ -28,9 +28,9 @@ enum {
  */
 #define TABLE_SQL \
     "SELECT table_schema, table_name, avg_row_length, engine = 'InnoDB' AND table_type = 'BASE TABLE'" \
-    " AND create_options NOT LIKE '%%partitioned%%' AND NOT EXISTS (SELECT 1 FROM " \
-    "information_schema.columns" \
-    " WHERE %s AND extra LIKE '%%VIRTUAL%%') FROM information_schema.tables WHERE %s"
+    " AND create_options NOT LIKE '%%partitioned%%'" \
+    " AND NOT EXISTS (SELECT 1 FROM information_schema.columns WHERE %s AND extra LIKE '%%VIRTUAL%%')" \
+    " FROM information_schema.tables WHERE %s"
 
 TableScan *scanned_table_recognize(const Statement *statement) {
     /* A comment may hold a hint, or code. */

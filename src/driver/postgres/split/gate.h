@@ -30,5 +30,4 @@ Cursor *split_gate_query(PostgresConnection *connection, const Query *query, con
 /* The qualified name of the relation that $1 names. */
 #define QUALIFIED_NAME \
     "(pg_catalog.pg_identify_object('pg_catalog.pg_class'::pg_catalog.regclass, " \
-    "pg_catalog.to_regclass($1), 0))" \
-    ".identity"
+    "pg_catalog.to_regclass($1), 0)).identity"

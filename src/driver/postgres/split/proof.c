@@ -85,6 +85,7 @@ enum {
 
 /* Looks at all the types that some tables' columns are made of. The snapshot shows an enum value as it was,
  * but its xmax tells if a transaction has touched it that was not over when the snapshot was taken. */
+// clang-format off
 #define TYPES_SQL \
     "WITH RECURSIVE used (id) AS (" \
     " SELECT atttypid FROM pg_attribute WHERE attrelid = ANY (%s) AND attnum > 0" \
@@ -95,13 +96,11 @@ enum {
     "  OR typtype = 'e' AND EXISTS (SELECT FROM pg_enum e WHERE enumtypid = id" \
     "   AND age(e.xmax) <= age(pg_snapshot_xmin(pg_current_snapshot())::xid)))," \
     " (SELECT string_agg(DISTINCT castcontext::text, '') FROM pg_cast WHERE castfunc >= 16384" \
-    "  AND (castsource IN (TABLE used) OR castsource < 16384 AND " IS_AT_HAND( \
-        "casttarget") "))," \
-                      " EXISTS (SELECT FROM pg_operator WHERE oprname = '=' AND oid >= 16384" \
-                      "  AND " IS_AT_HAND("oprleft") " AND " IS_AT_HAND( \
-                          "oprright") ")" \
-                                      " FROM used, LATERAL (SELECT typtype, typname FROM pg_type WHERE oid " \
-                                      "= id OFFSET 0) t"
+    "  AND (castsource IN (TABLE used) OR castsource < 16384 AND " IS_AT_HAND("casttarget") "))," \
+    " EXISTS (SELECT FROM pg_operator WHERE oprname = '=' AND oid >= 16384" \
+    "  AND " IS_AT_HAND("oprleft") " AND " IS_AT_HAND("oprright") ")" \
+    " FROM used, LATERAL (SELECT typtype, typname FROM pg_type WHERE oid = id OFFSET 0) t"
+// clang-format on
 #define LOCKED_OIDS "ARRAY(SELECT c.oid FROM " LOCKED_RELATIONS ")"
 enum {
     TYPES_HAVE_ENUMS,

@@ -10,8 +10,7 @@
 
 #define OTHER_CLAUSES \
     "select table values join union intersect except limit offset fetch order group having window over " \
-    "into " \
-    "tablesample lateral"
+    "into tablesample lateral"
 
 #define SESSION_WORDS \
     "user current_user session_user system_user current_role current_schema current_catalog current_time " \
