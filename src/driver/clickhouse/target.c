@@ -16,10 +16,6 @@ typedef struct {
     const char *how_to_secure; /* NULL with HTTPS */
 } Address;
 
-static const char *or_else(const char *value, const char *otherwise) {
-    return value ? value : otherwise;
-}
-
 static bool is_cloud(const Address *address) {
     return g_regex_match_simple("\\.clickhouse\\.cloud\\.?$", address->host, G_REGEX_CASELESS, 0);
 }
@@ -93,13 +89,13 @@ Target *clickhouse_configure(const Url *url, GError **error) {
                     "The option protocol=http contradicts the URL's scheme. Remove one of them.");
         return NULL;
     }
-    Address address = {.host = or_else(url->host, "localhost"),
-                       .user = or_else(url->user, "default"),
+    Address address = {.host = url->host ?: "localhost",
+                       .user = url->user ?: "default",
                        .password = url->password,
                        .database = url->path,
                        .port = (guint64)url->port,
                        .options = {.url = url}};
-    protocol = or_else(protocol, url->transport);
+    protocol = protocol ?: url->transport;
     address.is_secure = protocol ? g_str_equal(protocol, "https") : shows_tls(&address);
     address.how_to_secure = address.is_secure ? NULL : "set protocol=https";
     return configure(&address, error);
@@ -107,10 +103,10 @@ Target *clickhouse_configure(const Url *url, GError **error) {
 
 Target *clickhouse_configure_default(GError **error) {
     const OptionSource variables = {.prefix = "CLICKHOUSE_"};
-    Address address = {.host = or_else(option_source_get(&variables, "host"), "localhost"),
-                       .user = or_else(option_source_get(&variables, "user"), "default"),
+    Address address = {.host = option_source_get(&variables, "host") ?: "localhost",
+                       .user = option_source_get(&variables, "user") ?: "default",
                        .password = option_source_get(&variables, "password"),
-                       .database = or_else(option_source_get(&variables, "database"), "default"),
+                       .database = option_source_get(&variables, "database") ?: "default",
                        .options = variables};
     if (!option_source_number(&variables, "port", G_MAXUINT16, &address.port, error) ||
         !option_source_flag(&variables, "secure", &address.is_secure, error))

@@ -43,8 +43,7 @@ static void kill_session(const MysqldConnection *connection, const Dial *dial, G
 }
 
 /* A connection can outlive the password that it logged in with. */
-static void end_session(void *data) {
-    const MysqldConnection *connection = data;
+static void kill_or_renew(const MysqldConnection *connection) {
     g_auto(Dial) dial = dial_copy(&connection->dial);
     g_autoptr(GError) refusal = NULL;
     kill_session(connection, &dial, &refusal);
@@ -54,22 +53,22 @@ static void end_session(void *data) {
         if (dial_renew(&dial, patience))
             kill_session(connection, &dial, NULL);
     }
+}
+
+static void end_session(void *data) {
+    const MysqldConnection *connection = data;
+    if (connection->server_identity)
+        kill_or_renew(connection);
     os_socket_hang_up(connection->socket);
 }
 
 void mysqld_end_session(MysqldConnection *connection) {
-    if (connection->server_identity)
-        end_session(connection);
-    os_socket_hang_up(connection->socket);
+    end_session(connection);
     connection->base.is_broken = true;
 }
 
-static void hang_up(void *data) {
-    os_socket_hang_up(((const MysqldConnection *)data)->socket);
-}
-
 void mysqld_begin_work(MysqldConnection *connection, Cancel *cancel) {
-    connection->watch = cancel_watch(cancel, connection->server_identity ? end_session : hang_up, connection);
+    connection->watch = cancel_watch(cancel, end_session, connection);
 }
 
 void mysqld_end_work(MysqldConnection *connection) {

@@ -4,7 +4,7 @@
 #include "driver/postgres/exchange.h"
 
 #include "driver/postgres/settings.h"
-#include "sql/lex/lexer.h"
+#include "sql/lex/words.h"
 
 #define VERSION_JIT 110000
 #define INDETERMINATE_TYPE "42P18"
@@ -206,17 +206,14 @@ bool exchange_abandon(PostgresConnection *connection, Cancel *cancel, GError **e
  * query that searches, joins, sorts or sums; it is cancelled instead if it has rows to spare. So is any
  * query on CockroachDB, which refuses another command while one is suspended. */
 static uint32_t choose_row_limit(const PostgresConnection *connection, const Query *query) {
-    static const char *const heavy[] = {"WHERE", "JOIN", "GROUP", "ORDER", "DISTINCT",
-                                        "COUNT", "SUM",  "AVG",   "MIN",   "MAX"};
     if (query->row_limit == 0 || query->row_limit > G_MAXINT32 ||
         PQparameterStatus(connection->wire.login, "crdb_version"))
         return 0;
     const Statement *statement = query->statement;
     SqlLexer lexer = sql_lexer_start(statement->dialect, statement->text, statement->length);
     for (SqlToken token; sql_lexer_next(&lexer, &token);)
-        for (size_t i = 0; i < G_N_ELEMENTS(heavy); i++)
-            if (sql_token_is_word(&token, heavy[i]))
-                return 0;
+        if (words_contain_token("where join group order distinct count sum avg min max", &token))
+            return 0;
     return (uint32_t)query->row_limit;
 }
 

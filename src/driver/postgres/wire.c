@@ -218,10 +218,8 @@ static void free_cancel(void *request) {
     PQfreeCancel(request);
 }
 
-bool wire_request_cancel(PostgresWire *wire) {
+void wire_request_cancel(PostgresWire *wire) {
     PGcancel *request = PQgetCancel(wire->login);
-    if (!request || !abandonable_call_run(send_cancel, request, free_cancel, wire->cancel, NULL))
-        return false;
-    free_cancel(request);
-    return true;
+    if (request && abandonable_call_run(send_cancel, request, free_cancel, wire->cancel, NULL))
+        free_cancel(request);
 }

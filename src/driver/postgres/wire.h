@@ -41,4 +41,4 @@ bool wire_receive(PostgresWire *wire, Buffer *bytes, GError **error);
 void wire_put_back(PostgresWire *wire, Buffer *bytes, size_t length);
 
 /* Asks the server to stop the running statement, and waits until it has heard. */
-bool wire_request_cancel(PostgresWire *wire);
+void wire_request_cancel(PostgresWire *wire);
