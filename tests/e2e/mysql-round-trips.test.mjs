@@ -88,6 +88,9 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
         ["SELECT COUNT(*), MIN(s), MAX(f), SUM(s) / 7, 'why?' FROM t", [1, 7, 1234567, '1.0000', 'why?']],
         ['SELECT word FROM t WHERE id = :id AND word <> :text', ['5e9'], { id: 1, text: 'x'.repeat(300) }],
         ['SELECT s + 1 FROM t WHERE id = :id', [8], { id: 1 }],
+        ['SELECT COUNT(*), MIN(s), MAX(f) FROM (SELECT s, f FROM t LIMIT 5) d', [1, 7, 1234567]],
+        ['SELECT v FROM (SELECT word DIV 1 AS v FROM t) d', [5e9]],
+        ['SELECT * FROM (SELECT 1) d', [1]],
         ['SELECT id / 0 FROM t', [null]],
         ["SHOW TABLES LIKE 't'", ['t']],
       ]) {

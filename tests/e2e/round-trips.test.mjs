@@ -6,7 +6,7 @@ import { assertFields, roundTripCounter, selectEngines, startRaw, useEngine, via
 const LIMITS = { run_select_query: 1, list_tables: 2, describe_table: 2, search_schema: 2, profile_table: 4 };
 const LIMIT_WITH_PARAMS = 2;
 
-// A tool, its arguments, and what shows that it did the work. Then the further trips of the known exceptions.
+// A tool, its arguments, and what shows that it did the work.
 const CALLS = [
   ['run_select_query', { query: 'SELECT * FROM buyers' }, /Zoë/],
   ['run_select_query', { query: 'SELECT * FROM buyers WHERE id = :id', params: { id: 1 } }, /Zoë/],
@@ -21,7 +21,7 @@ const CALLS = [
   ['profile_table', { table: 'buyers' }, /"top"/],
   ['profile_table', { table: 'buyer_names' }, /"top"/],
   ['profile_table', { table: 'odd' }, /"top"/],
-  ['profile_table', { table: 'big' }, /"sampled":true/, { mariadb: 1 }],
+  ['profile_table', { table: 'big' }, /"sampled":true/],
 ];
 
 const WITH_KEYS = {
@@ -71,9 +71,9 @@ for (const { name, dialect, conformance } of await selectEngines('postgres', 'ma
     const counter = await roundTripCounter(server.port ?? new URL(server.url).port);
     const rowtap = await startRaw(t, { source: viaPort(server, counter.port) });
 
-    for (const [tool, args, sign, more = {}] of CALLS)
+    for (const [tool, args, sign] of CALLS)
       await t.test(`${name}: ${tool} ${JSON.stringify(args)}`, async () => {
-        const limit = (args.params ? LIMIT_WITH_PARAMS : LIMITS[tool]) + (more[name] ?? 0);
+        const limit = args.params ? LIMIT_WITH_PARAMS : LIMITS[tool];
         const call = async () => assert.match(JSON.stringify(await rowtap.tool(tool, args)), sign);
         const trips = await counter.count(call, limit);
         assert.ok(trips >= 1 && trips <= limit, `${trips} round trips`);

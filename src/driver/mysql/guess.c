@@ -9,8 +9,7 @@
 typedef struct {
     size_t placeholders;
     uint64_t limit; /* more than any number after the outermost LIMIT, or 0 */
-    bool has_from;
-    bool has_subquery, aggregates, reads_catalog;
+    bool has_from, aggregates, reads_catalog;
 } StatementTraits;
 
 static StatementTraits find_traits(const Statement *statement) {
@@ -23,7 +22,6 @@ static StatementTraits find_traits(const Statement *statement) {
             traits.limit = MAX(traits.limit, g_ascii_strtoull(token.text, NULL, 10) + 1);
         traits.has_from |= words_contain_token("from table", &token);
         traits.placeholders += *token.text == '?';
-        traits.has_subquery |= token.depth && sql_token_is_word(&token, "select");
         traits.aggregates |= words_contain_token("group distinct over count sum avg min max", &token);
         traits.reads_catalog |= sql_token_is_word(&token, "information_schema");
     }
@@ -36,7 +34,7 @@ RowForm guess_row_form(const Query *query, bool is_mariadb) {
     if (traits.placeholders != statement->parameter_count)
         return ROWS_UNDECIDED;
     if (!is_mariadb || !statement->is_query || select_list_is_union(statement) ||
-        (!traits.has_subquery && select_list_seems_stored_or_wide(statement)))
+        select_list_seems_stored_or_wide(statement))
         return ROWS_BINARY;
     /* Text is wrong only for a FLOAT, which the catalog lacks. But it is slow for many rows, and a query that
      * aggregates may be slow to run twice. */

@@ -1,12 +1,14 @@
-/* This file splits the outermost select list into its items, and recognises a few simple forms. */
+/* This file splits a select list into its items, and recognises a few simple forms. */
 #include "driver/mysql/select_list.h"
 
 #include "sql/lex/words.h"
 
 #define SMALL_DIGITS 9
+#define DEEPEST_SUBQUERY 8 /* each level reads the text within it again */
 
 static const char clause_words[] =
-    "from where group having window order limit offset fetch union except intersect minus for lock procedure";
+    "from where group having window order limit offset fetch union except intersect minus for lock procedure "
+    "select";
 static const char comparing_words[] = "is in like rlike regexp between and or xor";
 static const char small_functions[] =
     "year quarter month week weekofyear yearweek day dayofmonth dayofweek dayofyear weekday hour minute "
@@ -46,14 +48,15 @@ static SelectList read_items(SqlLexer lexer) {
     SelectList list = {g_array_new(false, false, sizeof(SqlToken)),
                        g_array_new(false, false, sizeof(SelectItem)), false};
     SqlToken token, previous = {0};
-    for (; sql_lexer_next(&lexer, &token); previous = token) {
-        if (token.depth || is_keyword("all distinct", &token, &previous))
+    const unsigned depth = lexer.depth;
+    for (; sql_lexer_next(&lexer, &token) && token.depth >= depth; previous = token) {
+        if (token.depth > depth || is_keyword("all distinct", &token, &previous))
             continue;
         if (is_keyword(clause_words, &token, &previous))
             break;
         g_array_append_val(list.tokens, token);
     }
-    list.is_whole = token.kind == SQL_TOKEN_END || sql_token_is_word(&token, "from");
+    list.is_whole = token.kind == SQL_TOKEN_END || token.depth < depth || sql_token_is_word(&token, "from");
     const SqlToken *tokens = (const SqlToken *)list.tokens->data;
     for (size_t start = 0, end = 0; start < list.tokens->len; start = ++end) {
         while (end < list.tokens->len && !sql_token_is_symbol(&tokens[end], ','))
@@ -211,6 +214,26 @@ static bool seems_wide(SelectItem item) {
     return has_wide_part;
 }
 
+/* An integer that leaves a subquery cannot be proven small, so there even a literal is in doubt. */
+static bool subqueries_seem_stored_or_wide(const Statement *statement) {
+    SqlLexer lexer = sql_lexer_start(statement->dialect, statement->text, statement->length);
+    for (SqlToken token; sql_lexer_next(&lexer, &token);) {
+        if (!token.depth || !sql_token_is_word(&token, "select"))
+            continue;
+        if (token.depth > DEEPEST_SUBQUERY)
+            return false;
+        g_auto(SelectList) list = read_items(lexer);
+        for (guint i = 0; i < list.items->len; i++) {
+            SelectItem item = g_array_index(list.items, SelectItem, i);
+            if (!is_star(item) && !(is_column(item) && sql_token_is_name(item.tokens)) && !seems_wide(item))
+                return false;
+        }
+        if (!list.is_whole)
+            return false;
+    }
+    return true;
+}
+
 bool select_list_seems_stored_or_wide(const Statement *statement) {
     g_auto(SelectList) list = read_list(statement);
     for (guint i = 0; i < list.items->len; i++) {
@@ -219,7 +242,7 @@ bool select_list_seems_stored_or_wide(const Statement *statement) {
             !has_column_operand(item, statement->dialect))
             return false;
     }
-    return true;
+    return subqueries_seem_stored_or_wide(statement);
 }
 
 bool select_list_begins_with_aggregate(const Statement *statement) {

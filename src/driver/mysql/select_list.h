@@ -12,7 +12,8 @@ bool *select_list_find_small(const Statement *statement, size_t count);
  * none. It has the same length, and is meant to be prepared but never run. */
 char *select_list_operands(const Statement *statement);
 
-/* Only a guess: whether each item is a column, is proven small, or looks like no narrow integer. */
+/* Only a guess: whether each item is a column, is proven small, or looks like no narrow integer, and
+ * no subquery seems to compute one. */
 bool select_list_seems_stored_or_wide(const Statement *statement);
 
 /* Only a guess: whether it is a query for a few totals. */
