@@ -158,10 +158,15 @@ test('globs, each way to name a file, and every tool', async (t) => {
     'years/1/a.csv': 'n,note\n1,x\n',
     'years/2/b.csv': 'n\n2.5\n',
     'years/.old/c.csv': 'n\n100\n',
+    'keys/1.jsonl': '{"id":1}',
+    'keys/2.jsonl': '{"ID":2}',
+    'keys/3.jsonl': '{"ID":3}',
+    'keys/4.jsonl': '{"id":4}',
   });
   for (const [query, rows] of [
     ["SELECT n, note FROM 'years/**/*.csv' ORDER BY n", ['1.0', 'x', '2.5', null]],
     ["SELECT filename FROM read_csv('years/[1]/*', filename = true)", ['years/1/a.csv']],
+    ["SELECT id FROM 'keys/*.jsonl' ORDER BY id", [1, 2, 3, 4]],
     ['SELECT max(sales.n) FROM sales.csv', [2]],
     [
       'WITH sales AS (FROM \'sales.csv\') FROM s: sales SELECT max(n) UNION ALL FROM"sales.csv"x SELECT 0 LIMIT 2',

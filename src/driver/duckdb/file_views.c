@@ -32,7 +32,18 @@ static void view_part_clear(void *data) {
     g_string_free(part->paths, true);
 }
 
-static bool reads_alike(const FileTable *one, const FileTable *other) {
+/* JSON's reader matches keys by their letter case, which the columns of several files need not share. */
+static const char *own_spelling(const FileTable *table, const char *name) {
+    const Outline *column = outline_find_member(table->columns, name);
+    return column ? column->name : name;
+}
+
+static bool reads_alike(const FileTable *one, const FileTable *other, const Outline *columns) {
+    for (guint i = 0; !one->select && columns->is_irregular && i < columns->members->len; i++) {
+        const char *name = ((const Outline *)columns->members->pdata[i])->name;
+        if (!g_str_equal(own_spelling(one, name), own_spelling(other, name)))
+            return false;
+    }
     return !one->offset && !other->offset && g_strcmp0(one->arguments, other->arguments) == 0 &&
            g_strcmp0(one->select, other->select) == 0 && g_strcmp0(one->filter, other->filter) == 0;
 }
@@ -50,7 +61,8 @@ static bool add_part(const FileReading *reading, FileCache *cache, GArray *parts
     if (!table->function)
         return true;
     ViewPart *last = parts->len ? &g_array_index(parts, ViewPart, parts->len - 1) : NULL;
-    if (last && reads_alike(last->table, table) && !file_option_flag(reading->options, "filename", false)) {
+    if (last && reads_alike(last->table, table, columns) &&
+        !file_option_flag(reading->options, "filename", false)) {
         g_string_append(last->paths, ", ");
     } else {
         g_array_append_vals(parts,
@@ -61,11 +73,11 @@ static bool add_part(const FileReading *reading, FileCache *cache, GArray *parts
     return true;
 }
 
-static void append_json_columns(GString *sql, const Outline *columns) {
+static void append_json_columns(GString *sql, const FileTable *table, const Outline *columns) {
     for (guint i = 0; i < columns->members->len; i++) {
         const Outline *column = columns->members->pdata[i];
         g_autofree char *type = outline_type(column, true);
-        duck_append_string(g_string_append(sql, i ? ", " : ", columns = {"), column->name);
+        duck_append_string(g_string_append(sql, i ? ", " : ", columns = {"), own_spelling(table, column->name));
         duck_append_string(g_string_append(sql, ": "), type);
     }
     g_string_append_c(sql, '}');
@@ -81,7 +93,7 @@ static void append_part(GString *sql, const ViewPart *part, const Outline *colum
     g_string_append_printf(sql, " FROM (FROM %s([%s], hive_partitioning = false%s", table->function,
                            part->paths->str, table->arguments);
     if (!table->select)
-        append_json_columns(sql, columns);
+        append_json_columns(sql, table, columns);
     g_string_append_c(sql, ')');
     if (table->offset)
         g_string_append_printf(sql, " OFFSET %zu", table->offset);
