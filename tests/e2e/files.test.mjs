@@ -158,6 +158,7 @@ test('globs, each way to name a file, and every tool', async (t) => {
     'years/1/a.csv': 'n,note\n1,x\n',
     'years/2/b.csv': 'n\n2.5\n',
     'years/.old/c.csv': 'n\n100\n',
+    'named.csv': 'n,FileName\n1,x\n',
     'keys/1.jsonl': '{"id":1}',
     'keys/2.jsonl': '{"ID":2}',
     'keys/3.jsonl': '{"ID":3}',
@@ -179,6 +180,7 @@ test('globs, each way to name a file, and every tool', async (t) => {
   for (const query of ["SUMMARIZE 'sales.csv'", "EXPLAIN ANALYZE FROM 'sales.csv'"])
     assert.ok((await rowtap.ask(query)).row_count > 0);
   const source = 'files';
+  assert.match(await rowtap.refusal("FROM read_csv('named.csv', filename = true)"), /has a column `filename`/);
   assert.match(await rowtap.refusal("FROM 'sale.csv'"), /does not exist. Did you mean sales.csv/);
   assert.match(await rowtap.error('describe_table', { source, table: 'sale.csv' }), /Did you mean sales.csv/);
   assertFields((await rowtap.tool('describe_table', { source, table: 'sales.csv' })).result[1], { type: 'BIGINT' });

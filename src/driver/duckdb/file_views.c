@@ -149,11 +149,16 @@ static char *text_view_sql(DuckSession *session, FileCache *cache, const GPtrArr
             return NULL;
     if (!columns->members->len)
         outline_member(columns, "column1", strlen("column1"));
+    bool has_file_name = parts->len && file_option_flag(options, "filename", false);
+    if (has_file_name && outline_find_member(columns, "filename")) {
+        g_set_error(error, ROWTAP_ERROR, ERROR_INVALID,
+                    "`%s` has a column `filename`, so the option cannot add one.", name);
+        return NULL;
+    }
     if (!duck_make_room_for_view(session, columns->members->len, error))
         return NULL;
     GString *sql = g_string_new(NULL);
     append_columns(sql, columns, options, name, query, session->receipt);
-    bool has_file_name = parts->len && file_option_flag(options, "filename", false);
     g_string_append(sql, has_file_name ? ", filename FROM (" : " FROM (");
     for (guint i = 0; i < parts->len; i++)
         append_part(g_string_append(sql, i ? " UNION ALL BY NAME " : ""), &g_array_index(parts, ViewPart, i),
