@@ -54,6 +54,7 @@ export const VALUES = [
   ['mixed.jsonl', '{"v":[1]}\n{"v":"x"}', 'JSON', ['[1]', '"x"']],
   ['strings.jsonl', '{"v":"1.10"}\n{"v":""}', 'VARCHAR', ['1.10', '']],
   ['exponent.jsonl', '{"v":1e5}\n{"v":"NaN"}', 'DOUBLE', [100000, 'NaN']],
+  ['sizes.jsonl', '{"v":1.5}\n{"v":"2x100"}', 'VARCHAR', ['1.5', '2x100']],
   ['huge.csv', 'v\n9223372036854775808\n', 'HUGEINT', ['9223372036854775808']],
   ['dates.csv', 'v\n01/02/2024\n', 'VARCHAR', ['01/02/2024'], /day or the month first.*strptime/],
   ['marks.csv', 'k;v\na;1.234\n', 'VARCHAR', ['1.234'], /decimal_separator/],

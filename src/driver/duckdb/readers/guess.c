@@ -70,6 +70,7 @@ static void add_extent(NumberGuess *number, const char *text, size_t length, cha
     number->exceeds_64_bits |= places == 0 && !number_read_integer(plain, kept, &(int64_t){0});
 }
 
+/* `group` stands between thousands, or is NUL if nothing may. */
 static bool add_number(NumberGuess *number, const char *text, size_t length, char mark, char group) {
     const char *at = text + (*text == '-'), *first = at;
     if (g_ascii_isalpha(*at)) {
@@ -78,7 +79,7 @@ static bool add_number(NumberGuess *number, const char *text, size_t length, cha
         return is_special;
     }
     size_t whole = count_digits(at);
-    bool may_group = whole >= 1 && whole <= 3 && *first != '0';
+    bool may_group = group && whole >= 1 && whole <= 3 && *first != '0';
     for (at += whole; may_group && *at == group && count_digits(at + 1) == 3; at += 4) {
         whole += 3;
         number->has_groups = true;
@@ -180,7 +181,7 @@ static unsigned fit_local_date(const char *text, unsigned *seen) {
 /* Tests for the types in `wanted`. */
 static unsigned fit(Guess *guess, const char *text, size_t length, unsigned wanted, bool is_string) {
     unsigned fits = 0;
-    if ((wanted & FITS_POINT_NUMBER) && add_number(&guess->point, text, length, '.', is_string ? 'x' : ','))
+    if ((wanted & FITS_POINT_NUMBER) && add_number(&guess->point, text, length, '.', is_string ? '\0' : ','))
         fits |= FITS_POINT_NUMBER;
     if ((wanted & FITS_COMMA_NUMBER) && !is_string && add_number(&guess->comma, text, length, ',', '.'))
         fits |= FITS_COMMA_NUMBER;
