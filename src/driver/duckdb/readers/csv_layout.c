@@ -51,10 +51,8 @@ static size_t lines_before(const CsvSample *sample, size_t skipped, size_t recor
 
 void csv_layout_append(GString *sql, const CsvLayout *layout) {
     duck_append_string(g_string_append(sql, ", delim = "), layout->delimiter);
-    g_string_append_printf(sql, ", skip = %zu, columns = {", layout->skipped_lines);
-    for (size_t i = 0; i < layout->width; i++)
-        g_string_append_printf(sql, "%sc%zu: 'VARCHAR'", i ? ", " : "", i);
-    g_string_append_c(sql, '}');
+    g_string_append_printf(sql, ", skip = %zu", layout->skipped_lines);
+    grid_append_columns(sql, layout->width);
 }
 
 /* Only a missing field is NULL, so each gets a mark before its text. */

@@ -277,3 +277,10 @@ bool grid_finish(Grid *grid, FileTable *table, size_t *width, GError **error) {
         leave_out_empty_rows(grid, table, filled->str);
     return true;
 }
+
+void grid_append_columns(GString *sql, size_t width) {
+    g_string_append(sql, ", columns = {");
+    for (size_t i = 0; i < width; i++)
+        g_string_append_printf(sql, "%sc%zu: 'VARCHAR'", i ? ", " : "", i);
+    g_string_append_c(sql, '}');
+}

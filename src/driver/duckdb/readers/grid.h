@@ -30,5 +30,8 @@ bool grid_add(Grid *grid, const GridCell *cells, size_t count);
  * cells in the longest row. */
 bool grid_finish(Grid *grid, FileTable *table, size_t *width, GError **error);
 
+/* Appends the option by which DuckDB's readers take so many cells as text. */
+void grid_append_columns(GString *sql, size_t width);
+
 /* Whether the cell could be the name of a column: text, or a year. */
 bool grid_is_label(GridCell cell);

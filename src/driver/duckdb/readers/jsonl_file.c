@@ -221,20 +221,12 @@ static bool scan_file(const FileReading *reading, JsonScan *scan, FileCopy *copy
     return is_read;
 }
 
-static void rule_out_commas(Outline *outline) {
-    outline->scalars.misfits |= FITS_COMMA_NUMBER;
-    for (guint i = 0; i < outline->members->len; i++)
-        rule_out_commas(outline->members->pdata[i]);
-    if (outline->element)
-        rule_out_commas(outline->element);
-}
-
 bool jsonl_file_examine(const FileReading *reading, FileTable *table, GError **error) {
     JsonScan scan = {.table = table};
     bool is_plain = false;
     if (!scan_file(reading, &scan, NULL, &is_plain, error))
         return false;
-    rule_out_commas(table->columns);
+    outline_rule_out_commas(table->columns);
     table->rows = table->columns->objects;
     if (table->columns->members->len == 0)
         return true;

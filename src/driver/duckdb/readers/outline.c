@@ -64,6 +64,14 @@ void outline_merge(Outline *into, const Outline *from) {
         outline_merge(outline_element(into), from->element);
 }
 
+void outline_rule_out_commas(Outline *outline) {
+    outline->scalars.misfits |= FITS_COMMA_NUMBER;
+    for (guint i = 0; i < outline->members->len; i++)
+        outline_rule_out_commas(outline->members->pdata[i]);
+    if (outline->element)
+        outline_rule_out_commas(outline->element);
+}
+
 TextHabits outline_habits(const Outline *table, GHashTable *options) {
     const char *given = file_option(options, "decimal_separator");
     bool has_points = false, has_commas = false;

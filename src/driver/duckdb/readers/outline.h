@@ -32,6 +32,9 @@ Outline *outline_element(Outline *outline);
 /* The columns of a grid are matched in any letter case, as SQL matches them. */
 void outline_merge(Outline *into, const Outline *from);
 
+/* For a format whose numbers always have a decimal point. */
+void outline_rule_out_commas(Outline *outline);
+
 TextHabits outline_habits(const Outline *table, GHashTable *options);
 Typing outline_typing(const Outline *column, const TextHabits *habits);
 

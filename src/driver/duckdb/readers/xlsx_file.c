@@ -228,12 +228,10 @@ bool xlsx_file_examine(const FileReading *reading, FileTable *table, GError **er
     if (!read_rows(reading, &scan, sheet->part, table, error) ||
         !grid_finish(scan.grid, table, &width, error))
         return false;
-    GString *arguments = g_string_new(", format = 'newline_delimited', records = true, columns = {");
-    for (size_t i = 0; i < width; i++)
-        g_string_append_printf(arguments, "%sc%zu: 'VARCHAR'", i ? ", " : "", i);
-    table->arguments = g_string_free(g_string_append_c(arguments, '}'), false);
+    GString *arguments = g_string_new(", format = 'newline_delimited', records = true");
+    grid_append_columns(arguments, width);
+    table->arguments = g_string_free(arguments, false);
     table->function = width ? "read_json" : NULL;
-    for (guint i = 0; i < table->columns->members->len; i++)
-        ((Outline *)table->columns->members->pdata[i])->scalars.misfits |= FITS_COMMA_NUMBER;
+    outline_rule_out_commas(table->columns);
     return true;
 }
