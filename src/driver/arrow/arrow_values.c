@@ -6,6 +6,7 @@
 #include "base/vector.h"
 #include "data/number.h"
 #include "data/temporal.h"
+#include "driver/common/uuid_text.h"
 
 #include <math.h>
 
@@ -125,16 +126,6 @@ static char *spell_wide_number(char *out, const ArrowType *type, const char *val
     return end;
 }
 
-static char *spell_uuid(char *out, const char *value) {
-    for (size_t i = 0; i < 16; i++) {
-        if (i == 4 || i == 6 || i == 8 || i == 10)
-            *out++ = '-';
-        *out++ = "0123456789abcdef"[(uint8_t)value[i] >> 4];
-        *out++ = "0123456789abcdef"[value[i] & 15];
-    }
-    return out;
-}
-
 static char *spell_count(char *out, int32_t count, const char *unit) {
     if (count == 0)
         return out;
@@ -157,7 +148,7 @@ static void spell(const ArrowType *type, const char *value, Batch *batch, Column
     if (type->layout == ARROW_WIDE_NUMBER)
         out = spell_wide_number(out, type, value);
     else if (type->layout == ARROW_UUID)
-        out = spell_uuid(out, value);
+        out = uuid_text_write(out, value, NULL, false);
     else if (type->layout == ARROW_INTERVAL)
         out = spell_interval(out, type, value);
     else

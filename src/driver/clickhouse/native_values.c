@@ -4,6 +4,7 @@
 #include "base/vector.h"
 #include "data/number.h"
 #include "data/temporal.h"
+#include "driver/common/uuid_text.h"
 #include "os/socket.h"
 
 #define WIDEN_STEP 8
@@ -115,14 +116,8 @@ static bool decode_fixed_strings(Decoding *decoding, const NativeColumn *wire, C
 }
 
 static char *write_uuid(char *out, const char *value) {
-    for (unsigned i = 0; i < 16; i++) {
-        if (i == 4 || i == 6 || i == 8 || i == 10)
-            *out++ = '-';
-        uint8_t byte = (uint8_t)value[i ^ 7]; /* two little-endian halves */
-        *out++ = "0123456789abcdef"[byte >> 4];
-        *out++ = "0123456789abcdef"[byte & 15];
-    }
-    return out;
+    static const uint8_t little_endian_halves[] = {7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8};
+    return uuid_text_write(out, value, little_endian_halves, false);
 }
 
 static char *write_ipv4(char *out, const char *value) {

@@ -1,6 +1,7 @@
 /* This file maps SQL Server's types to rowtap's, and reads their values from db-lib's structures. */
 #include "data/number.h"
 #include "data/temporal.h"
+#include "driver/common/uuid_text.h"
 #include "driver/mssql/mssql.h"
 
 /* Type numbers of MS-TDS that sybdb.h does not name. */
@@ -122,7 +123,6 @@ void mssql_describe(DBPROCESS *process, size_t index, Field *field, MssqlColumn 
     field->name = g_utf8_make_valid(dbcolname(process, number), -1);
     field->type_name = spell_type(type, &info);
     field->kind = type->kind;
-    field->declared = TYPE_ANY;
     field->is_unsigned = type->number == SYBINT1;
     field->scale = is_declared ? info.Scale : type->scale;
     if (type->kind == TYPE_DECIMAL)
@@ -174,19 +174,11 @@ static void set_instant(Batch *batch, Column *column, const DBDATETIMEALL *value
     batch_set_copy(batch, column, batch->rows, CELL_TEXT, text, (size_t)(end - text));
 }
 
-/* A GUID's first three groups are little-endian. In `order`, -1 stands for a dash. */
+/* A GUID's first three groups are little-endian. */
 static void set_guid(Batch *batch, Column *column, const BYTE *bytes) {
-    static const int8_t order[] = {3, 2, 1, 0, -1, 5, 4, -1, 7, 6, -1, 8, 9, -1, 10, 11, 12, 13, 14, 15};
-    static const char digits[] = "0123456789ABCDEF";
-    char text[36], *out = text;
-    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
-        if (order[i] < 0) {
-            *out++ = '-';
-            continue;
-        }
-        *out++ = digits[bytes[order[i]] >> 4];
-        *out++ = digits[bytes[order[i]] & 15];
-    }
+    static const uint8_t order[] = {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
+    char text[UUID_TEXT_LENGTH];
+    uuid_text_write(text, bytes, order, true);
     batch_set_copy(batch, column, batch->rows, CELL_TEXT, text, sizeof text);
 }
 
