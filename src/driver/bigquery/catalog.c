@@ -382,10 +382,12 @@ bool bigquery_browse(Connection *base, const CatalogRequest *request, Rows *rows
         return add_datasets(connection, request, rows, error);
     case CATALOG_VERSION:
         return !request->database || add_version(base, request, rows, error);
-    case CATALOG_PRIVILEGES:
-    case CATALOG_INDEXES:
-        return true;
-    default:
+    case CATALOG_TABLES:
+    case CATALOG_COLUMNS:
+    case CATALOG_REFERENCES:
+    case CATALOG_DETAILS:
         return browse_dataset(connection, request, rows, error);
+    default:
+        return true;
     }
 }

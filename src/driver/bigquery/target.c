@@ -8,14 +8,8 @@ static const char *const options[] = {"project", "dataset",     "location", "max
                                       "auth",    "impersonate", "endpoint", HTTP_OPTION_NAMES,
                                       NULL};
 
-static char *copy_either(const char *value, const char *otherwise) {
-    return g_strdup(value && *value ? value : otherwise);
-}
-
-static bool choose_project(BigqueryTarget *target, const Url *url, GError **error) {
-    target->project = copy_either(url_option(url, "project"), NULL);
-    if (!target->project)
-        target->project = google_default_project(&target->credentials);
+static bool choose_project(BigqueryTarget *target, const char *named, GError **error) {
+    target->project = named ? g_strdup(named) : google_default_project(&target->credentials);
     return target->project ||
            error_set(error, ERROR_INVALID,
                      "BigQuery needs a project to run the queries in. Add the option project to the URL.");
@@ -25,21 +19,23 @@ Target *bigquery_configure(const Url *url, GError **error) {
     BigqueryTarget *target = g_new0(BigqueryTarget, 1);
     target->base.title = "BigQuery";
     target->maximum_bytes_billed = DEFAULT_BYTES_BILLED;
-    g_autofree char *endpoint = copy_either(url_option(url, "endpoint"), ENDPOINT);
+    const OptionSource source = {.url = url};
+    const char *endpoint = option_source_get(&source, "endpoint") ?: ENDPOINT;
     if (!url_check_options(url, options, error) ||
         !google_check_address("The option endpoint", endpoint, error) ||
         !url_option_number(url, "maximum_bytes_billed", G_MAXINT64, &target->maximum_bytes_billed, error) ||
-        !http_options_read(&target->http, &(OptionSource){.url = url}, NULL, error) ||
-        !google_credentials_find(&target->credentials, url, error) || !choose_project(target, url, error)) {
+        !http_options_read(&target->http, &source, NULL, error) ||
+        !google_credentials_find(&target->credentials, url, error) ||
+        !choose_project(target, option_source_get(&source, "project"), error)) {
         bigquery_target_free(&target->base);
         return NULL;
     }
     target->api_url = g_strconcat(endpoint, g_str_has_suffix(endpoint, "/") ? "" : "/", "bigquery/v2", NULL);
-    const char *dataset = url_option(url, "dataset");
+    const char *dataset = url_option(url, "dataset") ?: "";
     g_autofree char *own_prefix = g_strconcat(target->project, ".", NULL); /* which the tools leave out */
-    bool has_prefix = dataset && g_str_has_prefix(dataset, own_prefix);
-    target->dataset = copy_either(has_prefix ? dataset + strlen(own_prefix) : dataset, NULL);
-    target->location = copy_either(url_option(url, "location"), NULL);
+    dataset += g_str_has_prefix(dataset, own_prefix) ? strlen(own_prefix) : 0;
+    target->dataset = *dataset ? g_strdup(dataset) : NULL;
+    target->location = g_strdup(option_source_get(&source, "location"));
     return &target->base;
 }
 
