@@ -77,7 +77,8 @@ static void append_json_columns(GString *sql, const FileTable *table, const Outl
     for (guint i = 0; i < columns->members->len; i++) {
         const Outline *column = columns->members->pdata[i];
         g_autofree char *type = outline_type(column, true);
-        duck_append_string(g_string_append(sql, i ? ", " : ", columns = {"), own_spelling(table, column->name));
+        duck_append_string(g_string_append(sql, i ? ", " : ", columns = {"),
+                           own_spelling(table, column->name));
         duck_append_string(g_string_append(sql, ": "), type);
     }
     g_string_append_c(sql, '}');
