@@ -67,6 +67,7 @@ export const VALUES = [
   ['null-rows.csv', 'k,v\r\na,1\r\n,\r\n', 'BIGINT', [1], /keep_empty_rows/],
   ['total.csv', 'k,v\na,1\nTotal,1\n', 'BIGINT', [1, 1], /last row looks like a total/],
   ['codes.csv', 'k,v\n#a,1E5\nb,+49\n', 'VARCHAR', ['1E5', '+49']],
+  ['no-zone.csv', 'v\n2024-01-01T09:00:00+0599\n', 'VARCHAR', ['2024-01-01T09:00:00+0599']],
   ['zones.csv', 'v\n2024-01-01T09:00:00+09:00\n', /WITH TIME ZONE/, ['2024-01-01 00:00:00+00:00']],
   ['fine.csv', 'v\n2024-01-01 00:00:00.123456789\n', 'TIMESTAMP_NS', ['2024-01-01 00:00:00.123456789']],
 ];

@@ -129,7 +129,9 @@ static bool is_offset(const char *text) {
     if (*text != '+' && *text != '-')
         return g_str_equal(text, "Z");
     size_t digits = count_digits(++text);
-    return ((digits == 2 || digits == 4) && !text[digits] && *text < '2') || (digits == 2 && is_clock(text));
+    if (digits == 4)
+        return !text[4] && *text < '2' && is_pair(text + 2, 60);
+    return digits == 2 && ((!text[2] && *text < '2') || is_clock(text));
 }
 
 static unsigned fit_iso(const char *text, size_t length, unsigned *seen) {
