@@ -1,5 +1,4 @@
-/* The `query` command prints a result as an aligned table, or streams it as Markdown, CSV, TSV or JSON Lines.
- */
+/* The `query` command prints a result as a table, or streams it as Markdown, CSV, TSV or JSON Lines. */
 #include "cli/sql_input.h"
 #include "cli/table.h"
 #include "cli/terminal.h"
@@ -13,18 +12,23 @@
 static char *format_name;
 static gint64 max_rows = G_MININT64; /* until it is given */
 
-/* `rows` counts one past the limit. */
-static bool fill_table(Table *table, ResultStream *stream, gint64 *rows, GError **error) {
+typedef struct {
+    Table *table;
+    gint64 rows; /* counts one past the limit */
+} TableFilling;
+
+static bool fill_table(ResultStream *stream, void *data, GError **error) {
+    TableFilling *filling = data;
     const Schema *schema = result_stream_schema(stream);
     for (size_t i = 0; i < schema->count; i++)
-        table_add_column(table, schema->fields[i].name);
+        table_add_column(filling->table, schema->fields[i].name);
     g_autoptr(Batch) batch = batch_new(schema, (size_t)max_rows + 1);
-    for (Fetch fetch = FETCH_MORE; fetch == FETCH_MORE && *rows <= max_rows && !ferror(stdout);) {
+    for (Fetch fetch = FETCH_MORE; fetch == FETCH_MORE && filling->rows <= max_rows && !ferror(stdout);) {
         fetch = result_stream_fetch(stream, batch, error);
         if (fetch == FETCH_FAILED)
             return false;
-        for (size_t row = 0; row < batch->rows && (*rows)++ < max_rows; row++)
-            table_add_row(table, batch, row);
+        for (size_t row = 0; row < batch->rows && filling->rows++ < max_rows; row++)
+            table_add_row(filling->table, batch, row);
     }
     return true;
 }
@@ -32,14 +36,11 @@ static bool fill_table(Table *table, ResultStream *stream, gint64 *rows, GError 
 static bool print_table(Source *source, const SqlText *sql, TableForm style, const Access *access,
                         GError **error) {
     uint64_t wanted = max_rows == G_MAXINT64 ? 0 : (uint64_t)max_rows + 1;
-    ResultStream *stream = source_read(source, sql, wanted, access, error);
-    if (!stream)
-        return false;
     g_autoptr(Table) table = table_new(style);
-    gint64 rows = 0;
-    bool is_read = fill_table(table, stream, &rows, error);
-    if (!result_stream_finish(stream, access, error) || !is_read)
+    TableFilling filling = {table, 0};
+    if (!source_read_with(source, sql, wanted, fill_table, &filling, access, error))
         return false;
+    gint64 rows = filling.rows;
     const char *cut = table_print(table) ? "; … marks a cut value, which --format csv shows whole" : "";
     if (rows > max_rows)
         printf("%s(the first %" G_GINT64_FORMAT " rows; for more, raise --max-rows or use rowtap export%s)\n",

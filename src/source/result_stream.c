@@ -339,3 +339,12 @@ bool result_stream_finish(ResultStream *stream, const Access *access, GError **e
     result_stream_close(stream);
     return has_held;
 }
+
+bool source_read_with(Source *source, const SqlText *sql, uint64_t row_limit, RowTaker *take, void *data,
+                      const Access *access, GError **error) {
+    ResultStream *stream = source_read(source, sql, row_limit, access, error);
+    if (!stream)
+        return false;
+    bool is_taken = take(stream, data, error);
+    return result_stream_finish(stream, access, error) && is_taken;
+}

@@ -27,6 +27,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ResultStream, result_stream_close)
  * error may be shown unless this succeeds. If it fails, it replaces any error that is already set. */
 bool result_stream_finish(ResultStream *stream, const Access *access, GError **error);
 
+/* source_read, then `take`, then result_stream_finish. What `take` kept may be shown only if all succeed. */
+typedef bool RowTaker(ResultStream *stream, void *data, GError **error);
+bool source_read_with(Source *source, const SqlText *sql, uint64_t row_limit, RowTaker *take, void *data,
+                      const Access *access, GError **error);
+
 /* Reads a whole result as consecutive ranges, with up to `max_readers` connections where the driver can
  * split it; else there is one reader and one range. */
 ResultStream *source_read_ranges(Source *source, const SqlText *sql, unsigned max_readers,

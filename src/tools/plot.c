@@ -50,8 +50,16 @@ static char *make_name(const Chart *chart, const Buffer *json) {
                            g_str_has_suffix(name->str, "-") ? "" : "-", NAME_DIGEST_DIGITS, digest);
 }
 
-static bool read_rows(const Invocation *invocation, Chart *chart, ResultStream *stream, GError **error) {
-    ToolResult *result = invocation->result;
+typedef struct {
+    Chart *chart;
+    ToolResult *result;
+} Plotting;
+
+static bool read_rows(ResultStream *stream, void *data, GError **error) {
+    Chart *chart = ((Plotting *)data)->chart;
+    ToolResult *result = ((Plotting *)data)->result;
+    if (!chart_begin(chart, result_stream_schema(stream), error))
+        return false;
     g_autoptr(Batch) batch = batch_new(result_stream_schema(stream), chart_most_rows(chart) + 1);
     batch->row_bytes_limit = 4 * LIMIT_REPLY_BYTES;
     for (Fetch fetch = FETCH_MORE; fetch == FETCH_MORE;) {
@@ -73,14 +81,11 @@ static bool run_query(const Invocation *invocation, Chart *chart, GError **error
     g_auto(BoundSql) bound = {0};
     if (!bound_sql_of_arguments(&bound, invocation->arguments, error))
         return false;
-    ResultStream *stream = source_read(resolver_source(invocation->resolver), &bound.sql,
-                                       chart_most_rows(chart) + 1, invocation->access, error);
-    bool is_read = stream && chart_begin(chart, result_stream_schema(stream), error) &&
-                   read_rows(invocation, chart, stream, error);
-    is_read = stream && result_stream_finish(stream, invocation->access, error) && is_read;
-    if (!is_read)
-        suggest_names(invocation->resolver, &bound.sql, invocation->access, *error);
-    return is_read;
+    if (source_read_with(resolver_source(invocation->resolver), &bound.sql, chart_most_rows(chart) + 1,
+                         read_rows, &(Plotting){chart, invocation->result}, invocation->access, error))
+        return true;
+    suggest_names(invocation->resolver, &bound.sql, invocation->access, *error);
+    return false;
 }
 
 static bool write_page(const Invocation *invocation, const char *path, const Buffer *json, bool *has_replaced,

@@ -23,6 +23,12 @@ typedef struct {
     size_t count;
 } ColumnSpellings;
 
+typedef struct {
+    ColumnSpellings *columns;
+    size_t count;
+    uint64_t total; /* of the rows that were scanned */
+} ScanSums;
+
 static void add_spelling(ColumnSpellings *column, const Batch *batch, size_t cell, size_t row, Buffer *text,
                          uint64_t rows) {
     text->length = 0;
@@ -59,9 +65,9 @@ static uint64_t read_count(const Batch *batch, size_t cell, size_t row, Buffer *
     return g_ascii_strtoull(buffer_string(text), NULL, 10);
 }
 
-static bool read_groups(const ValueScan *scan, ResultStream *stream, ColumnSpellings *columns,
-                        uint64_t *total, GError **error) {
-    if (result_stream_schema(stream)->count != FIRST_FOUND_CELL + scan->count)
+static bool read_groups(ResultStream *stream, void *data, GError **error) {
+    ScanSums *sums = data;
+    if (result_stream_schema(stream)->count != FIRST_FOUND_CELL + sums->count)
         return error_set(error, ERROR_QUERY, "The engine gave other columns than were asked for.");
     g_autoptr(Batch) batch = batch_new(result_stream_schema(stream), BATCH_ROWS);
     g_auto(Buffer) text = {0};
@@ -71,10 +77,10 @@ static bool read_groups(const ValueScan *scan, ResultStream *stream, ColumnSpell
             return false;
         for (size_t row = 0; row < batch->rows; row++) {
             uint64_t rows = read_count(batch, CELL_ROW_COUNT, row, &text);
-            *total = read_count(batch, CELL_IS_TOTAL, row, &text) ? rows : *total;
-            for (size_t i = 0; i < scan->count; i++)
+            sums->total = read_count(batch, CELL_IS_TOTAL, row, &text) ? rows : sums->total;
+            for (size_t i = 0; i < sums->count; i++)
                 if (batch->columns[FIRST_FOUND_CELL + i].tags[row] != CELL_NULL)
-                    add_spelling(&columns[i], batch, FIRST_FOUND_CELL + i, row, &text, rows);
+                    add_spelling(&sums->columns[i], batch, FIRST_FOUND_CELL + i, row, &text, rows);
         }
     }
     return true;
@@ -107,12 +113,10 @@ bool value_scan_run(const ValueScan *scan, Findings *findings, bool *has_more_ro
                      .length = strlen(sql),
                      .parameters = has_pattern ? &pattern : NULL,
                      .parameter_count = has_pattern};
-    ResultStream *stream = source_read(scan->source, &query, 0, access, error);
     g_autofree ColumnSpellings *columns = g_new0(ColumnSpellings, scan->count);
-    uint64_t total = 0;
-    bool is_read = stream && read_groups(scan, stream, columns, &total, error);
-    is_read = stream && result_stream_finish(stream, access, error) && is_read;
-    *has_more_rows = total > scan->sample.rows;
+    ScanSums sums = {columns, scan->count, 0};
+    bool is_read = source_read_with(scan->source, &query, 0, read_groups, &sums, access, error);
+    *has_more_rows = sums.total > scan->sample.rows;
     for (size_t i = 0; i < scan->count; i++) {
         for (FoundSpelling *spelling = columns[i].spellings; columns[i].count--; spelling++) {
             if (is_read)

@@ -7,7 +7,7 @@ ResultStream *cells_start_query(const TableProfile *profile, char *sql, const Ac
     return source_read(profile->source, &(SqlText){.text = text, .length = strlen(text)}, 0, access, error);
 }
 
-static bool spell_cells(ResultStream *stream, GPtrArray *cells, GError **error) {
+static bool spell_cells(ResultStream *stream, void *cells, GError **error) {
     g_autoptr(Batch) batch = batch_new(result_stream_schema(stream), SUMMARY_MOST_COMMON);
     for (Fetch fetch = FETCH_MORE; fetch == FETCH_MORE;) {
         fetch = result_stream_fetch(stream, batch, error);
@@ -22,12 +22,10 @@ static bool spell_cells(ResultStream *stream, GPtrArray *cells, GError **error) 
 
 GPtrArray *cells_read(const TableProfile *profile, char *sql, size_t width, const Access *access,
                       GError **error) {
-    ResultStream *stream = cells_start_query(profile, sql, access, error);
-    if (!stream)
-        return NULL;
+    g_autofree char *text = sql;
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-    bool is_read = spell_cells(stream, cells, error);
-    if (!result_stream_finish(stream, access, error) || !is_read)
+    if (!source_read_with(profile->source, &(SqlText){.text = text, .length = strlen(text)}, 0, spell_cells,
+                          cells, access, error))
         return NULL;
     if (cells->len >= width)
         return g_steal_pointer(&cells);

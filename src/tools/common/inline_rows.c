@@ -221,8 +221,19 @@ static bool take_rows(InlineRows *rows, const Batch *batch, GError **error) {
     return true;
 }
 
+static void begin_reply(InlineRows *rows, const Schema *schema) {
+    rows->schema = schema_copy(schema);
+    rows->first_shortened = g_new(size_t, schema->count);
+    forget_shortened(rows);
+    buffer_append_byte(rows->reply.out, '{');
+    reply_append_columns(rows->reply.out, schema);
+    buffer_append_string(rows->reply.out, ",\"rows\":[");
+}
+
 /* Reads one row past the cap, which tells a result that was cut from one that just fits. */
-static bool read_rows(InlineRows *rows, ResultStream *stream, GError **error) {
+static bool read_rows(ResultStream *stream, void *data, GError **error) {
+    InlineRows *rows = data;
+    begin_reply(rows, result_stream_schema(stream));
     g_autoptr(Batch) batch = batch_new(result_stream_schema(stream), MIN(rows->max_rows + 1, BATCH_ROWS));
     batch->row_bytes_limit = MOST_ROW_BYTES;
     size_t bytes_read = 0;
@@ -251,29 +262,15 @@ bool inline_rows_run(const Invocation *invocation, const SqlText *sql, const cha
     ToolResult *result = invocation->result;
     result->sql = g_strndup(sql->text, sql->length);
     size_t max_rows = MIN(argument_count(invocation->arguments, "max_rows", DEFAULT_ROWS), MOST_ROWS);
-    ResultStream *stream =
-        source_read(resolver_source(invocation->resolver), sql, max_rows + 1, invocation->access, error);
-    if (!stream)
-        return false;
-
-    g_auto(InlineRows) rows = {.result = result,
-                               .advice = advice,
-                               .schema = schema_copy(result_stream_schema(stream)),
-                               .max_rows = max_rows,
-                               .shortened = CUT_TOKENS};
+    g_auto(InlineRows) rows = {.result = result, .advice = advice, .max_rows = max_rows, .shortened = CUT_TOKENS};
     rows.reply = invocation_reply(invocation, append_tail, &rows);
-    rows.first_shortened = g_new(size_t, rows.schema->count);
-    forget_shortened(&rows);
     if (rows.reply.max_tokens) {
         size_t tokens = MIN(rows.reply.max_tokens, ROOM_BYTES);
         rows.held = held_rows_new(MIN(tokens * LONGEST_TOKEN_BYTES, ROOM_BYTES));
         rows.next_check = 2 * tokens;
     }
-    buffer_append_byte(rows.reply.out, '{');
-    reply_append_columns(rows.reply.out, rows.schema);
-    buffer_append_string(rows.reply.out, ",\"rows\":[");
-    bool is_read = read_rows(&rows, stream, error);
-    if (!result_stream_finish(stream, invocation->access, error) || !is_read)
+    if (!source_read_with(resolver_source(invocation->resolver), sql, max_rows + 1, read_rows, &rows,
+                          invocation->access, error))
         return false;
     if (rows.held)
         append_held_rows(&rows);
