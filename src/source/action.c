@@ -29,8 +29,6 @@ static bool start_on_lease(Source *source, Cancel *cancel, const SourceAction *a
         source->has_one_layer = lease->connection->has_one_layer;
         if (action->start(lease, action->data, error))
             return true;
-        if (!lease->connection) /* source_act_again has ended it */
-            return false;
         bool is_lost = error_is(*error, ERROR_CONNECTION);
         bool has_old_password = tries == 1 && error_is(*error, ERROR_AUTHENTICATION) &&
                                 dialer_forget_password(source->dialer, began, cancel);
@@ -61,6 +59,8 @@ static bool act_once(Source *source, const Access *access, const SourceAction *a
     if (connection_pool_take(source->pool, access, action->purpose, lease, &cause) &&
         start_on_lease(source, access->cancel, action, lease, began, &cause))
         return true;
+    if (lease->connection && action->review_failure)
+        action->review_failure(lease, action->data, &cause);
     const SqlText *sql = lease->connection ? action->sql : NULL;
     if (lease->connection && error_is(cause, ERROR_BUSY))
         connection_pool_give_refused(source->pool, lease);

@@ -29,6 +29,8 @@ typedef struct {
     void *data;
     const SqlText *sql;
     Purpose purpose;
+    /* Optional. Sees the last failure while the lease is still held, and may replace it or end the lease. */
+    void (*review_failure)(Lease *lease, void *data, GError **failure);
 } SourceAction;
 
 /* Takes a connection and starts the action on it. It tries again on a new connection if a kept one proves

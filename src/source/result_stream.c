@@ -133,8 +133,9 @@ static bool admit(ResultStream *stream, Connection *connection, GError **error) 
     return true;
 }
 
-static bool run(ResultStream *stream, Connection *connection, GError **error) {
-    if (!admit(stream, connection, error) || !query_or_split(stream, connection, error))
+static bool start(Lease *lease, void *data, GError **error) {
+    ResultStream *stream = data;
+    if (!admit(stream, lease->connection, error) || !query_or_split(stream, lease->connection, error))
         return false;
     if (shielding_check_names(stream->statement, result_stream_schema(stream), error))
         return true;
@@ -179,18 +180,15 @@ static GError *find_breach(const ResultStream *stream, Lease *lease, const Acces
     return breach;
 }
 
-static bool start(Lease *lease, void *data, GError **error) {
-    ResultStream *stream = data;
-    if (run(stream, lease->connection, error))
-        return true;
-    shielding_clean_error(stream->statement, *error);
-    /* The engine's message could quote a value. */
-    GError *breach = error_is(*error, ERROR_CONNECTION) ? NULL : find_breach(stream, lease, stream->access);
+/* The engine's message could quote a value. */
+static void review_failure(Lease *lease, void *data, GError **failure) {
+    const ResultStream *stream = data;
+    shielding_clean_error(stream->statement, *failure);
+    GError *breach = error_is(*failure, ERROR_CONNECTION) ? NULL : find_breach(stream, lease, stream->access);
     if (breach) {
-        g_error_free(*error);
-        *error = breach;
+        g_error_free(*failure);
+        *failure = breach;
     }
-    return false;
 }
 
 static void stream_free(ResultStream *stream) {
@@ -216,8 +214,8 @@ static ResultStream *open_stream(Source *source, const SqlText *sql, uint64_t ro
                                        .inputs = inputs},
                              .reader_count = 1,
                              .max_readers = max_readers};
-    if (source_act(source, access, &(SourceAction){start, stream, sql, purpose}, &stream->readers[0].lease,
-                   error))
+    SourceAction action = {start, stream, sql, purpose, review_failure};
+    if (source_act(source, access, &action, &stream->readers[0].lease, error))
         return stream;
     stream_free(stream);
     return NULL;
@@ -250,7 +248,7 @@ ResultStream *source_preview(Source *source, Preview *preview, const Access *acc
                              .preview = preview,
                              .query = {.cancel = access->cancel, .receipt = access->receipt},
                              .reader_count = 1};
-    SourceAction action = {start_preview, stream, NULL, PURPOSE_CALL};
+    SourceAction action = {start_preview, stream, .purpose = PURPOSE_CALL};
     bool has_started = source_act(source, access, &action, &stream->readers[0].lease, error);
     return has_started ? g_steal_pointer(&stream) : NULL;
 }
