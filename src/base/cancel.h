@@ -34,6 +34,12 @@ void cancel_add_past_wait(Cancel *cancel, const char *reason, double seconds);
 /* Until the nearest deadline of this token or its parents; 0 if there is none. */
 double cancel_seconds_left(const Cancel *cancel);
 
+/* `most` seconds, or that share of the time left if it is less. */
+static inline double cancel_share_of_time(const Cancel *cancel, double share, double most) {
+    double left = cancel_seconds_left(cancel);
+    return left > 0 ? MIN(share * left, most) : most;
+}
+
 bool cancel_is_tripped(const Cancel *cancel); /* one atomic load */
 
 /* True while the work may go on; else sets `error` to the reason. */

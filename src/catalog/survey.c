@@ -143,8 +143,7 @@ static SchemaSnapshot *read_place(const Surveyor *surveyor, const Surveyed *plac
 
 static bool read_one_by_one(const Surveyor *surveyor, GError **error) {
     SchemaSurvey *survey = surveyor->survey;
-    double seconds_left = cancel_seconds_left(surveyor->access->cancel);
-    double seconds = seconds_left > 0 ? MIN(2 * seconds_left / 3, READING_SECONDS) : READING_SECONDS;
+    double seconds = cancel_share_of_time(surveyor->access->cancel, 2.0 / 3, READING_SECONDS);
     g_auto(Access) deadline = access_within(surveyor->access, seconds, TOO_SLOW);
     gint64 last_start = g_get_monotonic_time() + LAST_START_SECONDS * G_TIME_SPAN_SECOND;
     for (guint i = 0, begun = 0; i < surveyor->places->len; i++) {

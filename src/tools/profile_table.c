@@ -116,9 +116,8 @@ static bool run_profiler(const Invocation *invocation, TableProfile *profile, GE
     profile->sample.filter = where ? sample_admit_filter(profile->sample.dialect, where, error) : NULL;
     if (where && !profile->sample.filter)
         return false;
-    double left = ATTEMPT_SHARE * cancel_seconds_left(invocation->access->cancel);
-    if (profiler_run(profile, left > 0 ? MIN(left, ATTEMPT_SECONDS) : ATTEMPT_SECONDS, invocation->access,
-                     error))
+    double seconds = cancel_share_of_time(invocation->access->cancel, ATTEMPT_SHARE, ATTEMPT_SECONDS);
+    if (profiler_run(profile, seconds, invocation->access, error))
         return true;
     if (where) {
         profile->sample.sampling = SAMPLING_FIRST;

@@ -116,8 +116,7 @@ bool table_details_read(TableDetails *details, Resolver *resolver, const Catalog
     details->table = table;
     if (!source_dialect(source, access, &details->dialect, error))
         return false;
-    double left = cancel_seconds_left(access->cancel);
-    g_auto(Access) limited = access_within(access, left > 0 ? MIN(left / 2, MOST_SECONDS) : MOST_SECONDS,
+    g_auto(Access) limited = access_within(access, cancel_share_of_time(access->cancel, 0.5, MOST_SECONDS),
                                            "The catalog took too long. The table may be locked.");
     g_autoptr(GError) failure = NULL;
     bool has_references = false;

@@ -12,8 +12,7 @@
 #define SECONDS_IF_NAMED 30
 #define ROWS 250000 /* of each table */
 #define ROWS_IF_NAMED 10000000
-#define FEW_ROWS \
-    10000 /* such a table has no need of statistics, and if it is slow, fewer rows would not help */
+#define FEW_ROWS 10000 /* such a table needs no statistics, and if it is slow, fewer rows would not help */
 #define RETRY_DIVISOR 25
 #define STATISTICS_SECONDS 2
 #define MOST_STATISTICS_TABLES 500
@@ -270,8 +269,8 @@ bool finder_run(Resolver *resolver, const FindRequest *request, Findings *findin
         findings_skip(findings, "Databases that could not be listed, or not soon (name one in `database`)",
                       scope.unread->pdata[i]);
 
-    double seconds = is_named ? SECONDS_IF_NAMED : SECONDS, left = 0.7 * cancel_seconds_left(access->cancel);
-    g_auto(Access) limited = access_within(access, left > 0 ? MIN(left, seconds) : seconds, "Out of time.");
+    double seconds = cancel_share_of_time(access->cancel, 0.7, is_named ? SECONDS_IF_NAMED : SECONDS);
+    g_auto(Access) limited = access_within(access, seconds, "Out of time.");
     g_array_sort(scope.tables, compare_sizes);
     read_statistics(&finder, scope.tables, &limited);
     for (guint i = 0; i < scope.tables->len; i++)
