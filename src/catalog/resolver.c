@@ -205,7 +205,7 @@ static bool settle_database(Resolver *resolver, CatalogEntry *found, GError *fai
     g_autoptr(Rows) databases = resolver_ask(resolver, CATALOG_DATABASES, NULL, NULL, access, error);
     if (!databases)
         return false;
-    g_autoptr(GPtrArray) names = rows_column(databases, 0);
+    g_autoptr(GPtrArray) names = rows_column(databases, DATABASES_NAME);
     const char *match = match_database(resolver, found->database, names, access);
     if (!match) {
         g_autoptr(GString) advice = g_string_new(NULL);

@@ -137,6 +137,16 @@ static void append_other_owners(const Inquiry *inquiry, const char *database, co
     g_string_append_c(inquiry->advice, '.');
 }
 
+static void append_columns(const Inquiry *inquiry, const char *label, const CatalogEntry *table, guint most) {
+    g_autoptr(GPtrArray) columns = rows_column(table->rows, COLUMNS_NAME);
+    for (guint i = 0; i < columns->len; i++)
+        columns->pdata[i] = fuzzy_spell(inquiry->dialect, NULL, columns->pdata[i]);
+    g_ptr_array_set_free_func(columns, g_free);
+    g_string_append_printf(inquiry->advice, " %s of %s: ", label, table->table);
+    fuzzy_append_list(inquiry->advice, columns, most);
+    g_string_append_c(inquiry->advice, '.');
+}
+
 static void advise_on_column(const Inquiry *inquiry, const SqlName *mention) {
     g_autoptr(GArray) tables = read_mentioned_tables(inquiry);
     if (mention)
@@ -145,16 +155,8 @@ static void advise_on_column(const Inquiry *inquiry, const SqlName *mention) {
         return;
     if (mention && tables->len)
         append_other_owners(inquiry, g_array_index(tables, CatalogEntry, 0).database, mention->name);
-    for (guint i = 0; i < tables->len; i++) {
-        const CatalogEntry *table = &g_array_index(tables, CatalogEntry, i);
-        g_autoptr(GPtrArray) columns = rows_column(table->rows, COLUMNS_NAME);
-        for (guint j = 0; j < columns->len; j++)
-            columns->pdata[j] = fuzzy_spell(inquiry->dialect, NULL, columns->pdata[j]);
-        g_ptr_array_set_free_func(columns, g_free);
-        g_string_append_printf(inquiry->advice, " Columns of %s: ", table->table);
-        fuzzy_append_list(inquiry->advice, columns, MOST_COLUMNS_LISTED);
-        g_string_append_c(inquiry->advice, '.');
-    }
+    for (guint i = 0; i < tables->len; i++)
+        append_columns(inquiry, "Columns", &g_array_index(tables, CatalogEntry, i), MOST_COLUMNS_LISTED);
 }
 
 static bool mentions_word(const char *message, const char *word) {
@@ -168,16 +170,8 @@ static void advise_on_denial(const Inquiry *inquiry, const char *message) {
     g_autoptr(GArray) tables = read_mentioned_tables(inquiry);
     for (guint i = 0; i < tables->len; i++) {
         const CatalogEntry *table = &g_array_index(tables, CatalogEntry, i);
-        g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(g_free);
-        for (size_t row = 0; row < rows_count(table->rows); row++)
-            if (!rows_flag(table->rows, row, COLUMNS_IS_DENIED))
-                g_ptr_array_add(columns, fuzzy_spell(inquiry->dialect, NULL,
-                                                     rows_text(table->rows, row, COLUMNS_NAME) ?: ""));
-        if (!columns->len || !mentions_word(message, table->table))
-            continue;
-        g_string_append_printf(inquiry->advice, " Readable columns of %s: ", table->table);
-        fuzzy_append_list(inquiry->advice, columns, MOST_CHOICES_LISTED);
-        g_string_append_c(inquiry->advice, '.');
+        if (rows_count(table->rows) && mentions_word(message, table->table))
+            append_columns(inquiry, "Readable columns", table, MOST_CHOICES_LISTED);
     }
 }
 

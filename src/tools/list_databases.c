@@ -10,7 +10,7 @@ static bool run(const Invocation *invocation, GError **error) {
     g_auto(Reply) reply = invocation_reply(invocation, reply_close_list,
                                            "For the rest, export the engine's catalog with run_sql.");
     buffer_append_string(reply.out, "{\"result\":[");
-    g_autoptr(GPtrArray) names = rows_column(databases, 0);
+    g_autoptr(GPtrArray) names = rows_column(databases, DATABASES_NAME);
     for (guint i = 0; i < names->len; i++)
         if (!reply_add_json(&reply, json_string(names->pdata[i])))
             break;
