@@ -262,7 +262,8 @@ bool inline_rows_run(const Invocation *invocation, const SqlText *sql, const cha
     ToolResult *result = invocation->result;
     result->sql = g_strndup(sql->text, sql->length);
     size_t max_rows = MIN(argument_count(invocation->arguments, "max_rows", DEFAULT_ROWS), MOST_ROWS);
-    g_auto(InlineRows) rows = {.result = result, .advice = advice, .max_rows = max_rows, .shortened = CUT_TOKENS};
+    g_auto(InlineRows) rows = {
+        .result = result, .advice = advice, .max_rows = max_rows, .shortened = CUT_TOKENS};
     rows.reply = invocation_reply(invocation, append_tail, &rows);
     if (rows.reply.max_tokens) {
         size_t tokens = MIN(rows.reply.max_tokens, ROOM_BYTES);
