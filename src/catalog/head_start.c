@@ -154,8 +154,11 @@ SchemaSurvey *head_start_survey(HeadStart *start, const char *database, const Ac
     g_autoptr(SurveyOutcome) outcome =
         g_async_queue_timeout_pop(reply, (guint64)MAX(end - g_get_monotonic_time(), 0));
     if (!outcome) {
+        early = early ?: survey_take_early(start->source, database, access, NULL);
+        if (!early || !survey_count_tables(early)) /* tables and grants may have gone since the count */
+            return wait_and_read(start, database, access, error);
         set_state(start, database, SCOPE_PROMISED);
-        return early ? g_steal_pointer(&early) : survey_take_early(start->source, database, access, error);
+        return g_steal_pointer(&early);
     }
     if (outcome->failure)
         g_propagate_error(error, g_steal_pointer(&outcome->failure));

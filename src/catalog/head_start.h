@@ -12,5 +12,5 @@ typedef SchemaSurvey *SurveyReader(void *data, const char *database, const Acces
 HeadStart *head_start_new(Source *source, SurveyReader *read, void *data); /* borrows them */
 void head_start_free(HeadStart *start);                                    /* stops the reading */
 
-/* What the reader gives, or else an early survey. */
+/* What the reader gives, or else an early survey that has some tables. */
 SchemaSurvey *head_start_survey(HeadStart *start, const char *database, const Access *access, GError **error);

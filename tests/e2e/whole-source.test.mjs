@@ -207,13 +207,13 @@ for (const { name } of await selectEngines('mariadb'))
     // A view is one file, which is much quicker to copy than to create.
     const file = (view) => `${server.dir}/data/fleet/${view}.frm`;
     for (let i = 0; i < 2000; i++) fs.copyFileSync(file('v'), file(`v${i}`));
+    // The question for the version comes first in the background, and its answer is held back.
+    let rowtap, release, released;
+    const gate = await tcpProxy(server.port, { holdUntil: (chunk) => chunk.includes('CRC32') && released });
+    const source = changeUrl(server.url, { username: 'crew', password: 'x', port: gate.port, pathname: '/fleet' });
     for (const database of [undefined, 'fleet']) {
-      // The question for the version comes first in the background, and its answer is held back.
-      let release;
-      const released = new Promise((resolve) => (release = resolve));
-      const gate = await tcpProxy(server.port, { holdUntil: (chunk) => chunk.includes('CRC32') && released });
-      const source = changeUrl(server.url, { username: 'crew', password: 'x', port: gate.port, pathname: '/fleet' });
-      const rowtap = await startRowtap(t, { source });
+      released = new Promise((resolve) => (release = resolve));
+      rowtap = await startRowtap(t, { source });
       const early = await search(rowtap, 'anchor fluke', { database });
       assert.match(early, /^anchor\(fluke .*\nanchor_log -- cannot be read.*\nOnly the tables' names were searched/);
       assert.doesNotMatch(early, /secrets|Nothing matches|billed/);
@@ -221,6 +221,10 @@ for (const { name } of await selectEngines('mariadb'))
       release();
       assert.match(await next, /^anchor\(fluke [^\n]*\n$/);
     }
+    // With no names left to reply from, a search waits for the reading.
+    await server.admin(['REVOKE SELECT ON fleet.* FROM crew', 'GRANT SELECT ON fleet.anchor TO crew']);
+    released = new Promise((resolve) => setTimeout(resolve, 1500));
+    assert.match(await search(rowtap, 'fluke', { database: 'fleet' }), /^anchor\(fluke /);
   });
 
 for (const { name } of await selectEngines('mariadb', 'mysql'))
