@@ -155,8 +155,7 @@ static bool check_file(const FileReach *reach, DataFile *file, GError **error) {
                          "`%s` is not a data file. Only .parquet, .csv, .tsv, .jsonl and .xlsx files can be "
                          "read; the text formats may add .gz or .zst.",
                          file->name);
-    /* DuckDB's globs take it for a slash on every system, so `a*\..\..\b.csv` would lead out of the folder.
-     */
+    /* DuckDB's globs take it for a slash everywhere, so `a*\..\..\b.csv` would lead out of the folder. */
     if (strchr(file->path, '\\'))
         return error_set(error, ERROR_REFUSED, "`%s` has a backslash in its path. Rename it.", file->name);
     if (!exists)
@@ -251,7 +250,7 @@ static bool match(const FileReach *reach, const char *start, const char *name, C
         .skips_packages = false};
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     bool is_whole = !folder || gather(reach, folder, &walk, paths);
-    for (guint i = 0; is_whole && i < paths->len; i++) {
+    for (guint i = 0; is_whole && i < paths->len && !cancel_is_tripped(cancel); i++) {
         const char *rest = relative_name(paths->pdata[i], folder);
         if (!rest || !g_regex_match(glob.rest, rest, 0, NULL))
             continue;

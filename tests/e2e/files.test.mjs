@@ -186,6 +186,16 @@ test('globs, each way to name a file, and every tool', async (t) => {
   assert.match(await one.error('run_select_query', { query: "FROM 'years/1/a.csv'" }), /not the file of this source/);
 });
 
+test('a glob that is slow to match stops at the timeout', async (t) => {
+  const names = Array.from({ length: 1000 }, (_, i) => `${'sales-'.repeat(10)}${i}.csv`);
+  const rowtap = await startWith(t, Object.fromEntries(names.map((name) => [name, 'n\n1\n'])), {
+    args: ['--query-timeout', '1'],
+  });
+  const began = Date.now();
+  assert.match(await rowtap.refusal(`FROM '${'*?'.repeat(12)}[0-9]'`), /timed out/);
+  assert.ok(Date.now() - began < 5000, `${Date.now() - began} ms`);
+});
+
 test('a query reads nothing but data files, and writes nothing, with either layer', async (t) => {
   const secret = 'key\nsecret-value\n';
   const outside = path.join(folderOf({ 'outside.csv': secret }), 'outside.csv');
