@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #define TEMPORAL_TEXT_MAX 64
+#define MICROSECOND_DIGITS 6
 
 /* Days since 1970 of a date that is known to exist. */
 int64_t temporal_days(int year, int month, int day);

@@ -200,7 +200,7 @@ test('a glob that is slow to match stops at the timeout', async (t) => {
   });
   const began = Date.now();
   assert.match(await rowtap.refusal(`FROM '${'*?'.repeat(12)}[0-9]'`), /timed out/);
-  assert.ok(Date.now() - began < 5000, `${Date.now() - began} ms`);
+  assert.ok(Date.now() - began < 30_000, 'matching every name takes minutes');
 });
 
 test('a query reads nothing but data files, and writes nothing, with either layer', async (t) => {

@@ -6,7 +6,6 @@
 
 #define BINARY_CHARSET 63
 #define DECIMAL_SCALE_MAX 38
-#define MICROSECOND_DIGITS 6
 #define TYPE_CODE_VECTOR 242 /* MySQL 9's, which MariaDB's header lacks */
 #define TEXT_NULL 0xfb
 

@@ -2,7 +2,7 @@
  * that type. A value that cannot be parsed keeps the driver's text. */
 #include "data/number.h"
 #include "data/temporal.h"
-#include "driver/common/utf16.h"
+#include "driver/odbc/utf16.h"
 #include "driver/odbc/odbc.h"
 
 #define LARGEST_EXPONENT 400

@@ -2,6 +2,7 @@
 #include "driver/postgres/types.h"
 
 #include "base/limits.h"
+#include "data/temporal.h"
 
 #define MODIFIER_BIAS 4 /* a length or precision is stored with the size of a value's header added */
 

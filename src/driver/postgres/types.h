@@ -5,7 +5,6 @@
 #include "data/schema.h"
 #include "driver/catalog.h"
 
-#define MICROSECOND_DIGITS 6 /* of every time and timestamp */
 
 enum {
     OID_INFERRED = 0,

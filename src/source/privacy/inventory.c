@@ -56,10 +56,7 @@ Inventory *inventory_new(const Driver *driver, Connection *connection, const Que
                                                                 (GDestroyNotify)g_ptr_array_unref),
                              .functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                              .wanted = g_ptr_array_new_with_free_func(wanted_name_free),
-                             .asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                             .wanted_tables = g_string_new(EMPTY_LIST),
-                             .wanted_functions = g_string_new(EMPTY_LIST),
-                             .wanted_databases = g_string_new(EMPTY_LIST)};
+                             .asked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return inventory;
 }
 
@@ -71,58 +68,47 @@ void inventory_free(Inventory *inventory) {
     g_ptr_array_unref(inventory->wanted);
     g_hash_table_unref(inventory->asked);
     g_ptr_array_unref(inventory->answers);
-    g_string_free(inventory->wanted_tables, true);
-    g_string_free(inventory->wanted_functions, true);
-    g_string_free(inventory->wanted_databases, true);
     g_free(inventory);
 }
 
 /* Asking */
 
-static void add_to_list(const Inventory *inventory, GString *list, const char *name) {
-    g_autoptr(GString) item = g_string_new(", ");
-    sql_append_string(item, inventory->dialect, name);
-    if (list != inventory->wanted_databases || !g_str_has_suffix(list->str, item->str))
-        g_string_append(list, item->str);
-}
-
-static bool want(Inventory *inventory, GString *list, const char *database, const char *name,
-                 GError **error) {
-    bool is_table = list == inventory->wanted_tables;
+static bool want(Inventory *inventory, bool is_table, const char *database, const char *name, GError **error) {
     char *key =
         g_strdup_printf("%d %zu %s%s", is_table, database ? strlen(database) + 1 : 0, database ?: "", name);
     if (!g_hash_table_add(inventory->asked, key))
         return true;
     WantedName wanted = {.is_table = is_table, .database = g_strdup(database), .name = g_strdup(name)};
     g_ptr_array_add(inventory->wanted, g_memdup2(&wanted, sizeof wanted));
-    add_to_list(inventory, list, name);
-    if (database)
-        add_to_list(inventory, inventory->wanted_databases, database);
-    return ++inventory->wanted_count < MOST_NAMES_ASKED || inventory_ask(inventory, error);
+    return inventory->wanted->len - inventory->first_unasked < MOST_NAMES_ASKED || inventory_ask(inventory, error);
 }
 
 bool inventory_want_table(Inventory *inventory, const char *database, const char *name, GError **error) {
-    return want(inventory, inventory->wanted_tables, database, name, error);
+    return want(inventory, true, database, name, error);
 }
 
 bool inventory_want_function(Inventory *inventory, const char *database, const char *name, GError **error) {
-    return want(inventory, inventory->wanted_functions, database, name, error);
+    return want(inventory, false, database, name, error);
 }
 
-/* It leaves the lists empty. */
-static GString *write_question(Inventory *inventory) {
-    const TemplateValue lists[] = {{"{tables}", inventory->wanted_tables->str},
-                                   {"{functions}", inventory->wanted_functions->str},
-                                   {"{databases}", inventory->wanted_databases->str},
-                                   {0}};
+static GString *write_question(const Inventory *inventory) {
+    g_autoptr(GString) tables = g_string_new(EMPTY_LIST), functions = g_string_new(EMPTY_LIST),
+                       databases = g_string_new(EMPTY_LIST);
+    const char *last_database = NULL;
+    for (guint i = inventory->first_unasked; i < inventory->wanted->len; i++) {
+        const WantedName *wanted = inventory->wanted->pdata[i];
+        sql_append_string(g_string_append(wanted->is_table ? tables : functions, ", "), inventory->dialect,
+                          wanted->name);
+        if (wanted->database && g_strcmp0(wanted->database, last_database) != 0)
+            sql_append_string(g_string_append(databases, ", "), inventory->dialect, wanted->database);
+        last_database = wanted->database ?: last_database;
+    }
+    const TemplateValue lists[] = {
+        {"{tables}", tables->str}, {"{functions}", functions->str}, {"{databases}", databases->str}, {0}};
     GString *sql = g_string_new(NULL);
     template_fill(sql, inventory->privacy->tables_sql, lists);
-    if (!g_str_equal(inventory->wanted_functions->str, EMPTY_LIST))
+    if (!g_str_equal(functions->str, EMPTY_LIST))
         template_fill(g_string_append(sql, " UNION ALL "), inventory->privacy->functions_sql, lists);
-    g_string_assign(inventory->wanted_tables, EMPTY_LIST);
-    g_string_assign(inventory->wanted_functions, EMPTY_LIST);
-    g_string_assign(inventory->wanted_databases, EMPTY_LIST);
-    inventory->wanted_count = 0;
     return sql;
 }
 
@@ -240,10 +226,11 @@ static bool file_facts(Inventory *inventory, const Rows *facts, GError **error) 
 }
 
 bool inventory_ask(Inventory *inventory, GError **error) {
-    if (!inventory->wanted_count)
+    if (inventory->first_unasked == inventory->wanted->len)
         return true;
     ((WantedName *)inventory->wanted->pdata[inventory->wanted->len - 1])->ends_question = true;
     g_autoptr(GString) sql = write_question(inventory);
+    inventory->first_unasked = inventory->wanted->len;
     g_autoptr(Statement) statement =
         statement_admit(inventory->dialect, &(SqlText){sql->str, sql->len, .is_own = true}, error);
     Rows *facts = statement ? inventory_run(inventory, statement, error) : NULL;
@@ -261,8 +248,7 @@ bool inventory_ask(Inventory *inventory, GError **error) {
 bool inventory_ask_again(Inventory *inventory, const Inventory *earlier, GError **error) {
     for (guint i = 0; i < earlier->wanted->len; i++) {
         const WantedName *wanted = earlier->wanted->pdata[i];
-        GString *list = wanted->is_table ? inventory->wanted_tables : inventory->wanted_functions;
-        if (!want(inventory, list, wanted->database, wanted->name, error) ||
+        if (!want(inventory, wanted->is_table, wanted->database, wanted->name, error) ||
             (wanted->ends_question && !inventory_ask(inventory, error)))
             return false;
     }

@@ -73,9 +73,8 @@ typedef struct Inventory {
     GHashTable *relations; /* a folded name to a GPtrArray of Relation */
     GHashTable *functions; /* a folded name to the flags of FACT_FUNCTION */
     GPtrArray *wanted;     /* of WantedName, in order */
+    guint first_unasked;   /* of those */
     GHashTable *asked;
-    GString *wanted_tables, *wanted_functions, *wanted_databases;
-    unsigned wanted_count;
 } Inventory;
 
 /* Fails if rules cannot hold on the connection's engine. */
@@ -87,9 +86,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
 /* Always false. `reason` completes "…, as". */
 bool inventory_refuse_server(const char *reason, GError **error);
 
-/* These note a name for inventory_ask, which they call themselves once there are many. `database` may be
- * NULL.
- */
+/* These note a name for inventory_ask, and call it once there are many. `database` may be NULL. */
 bool inventory_want_table(Inventory *inventory, const char *database, const char *name, GError **error);
 bool inventory_want_function(Inventory *inventory, const char *database, const char *name, GError **error);
 

@@ -1,5 +1,5 @@
 /* This file converts a UTF-16 value to UTF-8, straight into a batch. */
-#include "driver/common/utf16.h"
+#include "driver/odbc/utf16.h"
 
 #define SHORT_UNITS (64 * KIBIBYTE)
 
