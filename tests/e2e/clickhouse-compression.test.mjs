@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { login } from '../engines/clickhouse.mjs';
 import { httpProxy } from '../engines/clickhouse/proxy.mjs';
 import { assertExportsFail, changeUrl, selectEngines, startEngine, startRowtap, tcpProxy } from '../harness/index.mjs';
-import { slowLink } from '../harness/link.mjs';
+import { measureDistance, slowLink } from '../harness/link.mjs';
 
 const USERS = ['admin', 'ro1', 'old', 'old_ro1'];
 const ROWS = "SELECT number, repeat('ab', number % 40) AS runs, hex(sipHash64(number)) AS noise FROM numbers(60000)";
@@ -26,18 +26,22 @@ async function isCompressed(rowtap, link) {
 async function slowLinks(t, server) {
   const check = async (user, shape, options) => {
     const link = await slowLink(server.port, shape);
-    return isCompressed(await start(t, server, user, link.port, options), link);
+    const rowtap = await start(t, server, user, link.port, options);
+    if (shape.megabits) await measureDistance(rowtap); // so that only the width speaks for compression
+    return isCompressed(rowtap, link);
   };
-  const [narrow, far] = [{ megabits: 20 }, { milliseconds: 20 }];
+  // What piles up while a process waits for a core comes at once, as over a wide link. Here little can pile up.
+  const [narrow, far] = [{ megabits: 4, window: 16_384 }, { milliseconds: 20 }];
   const each = (shape) => Promise.all(USERS.map((user) => check(user, shape)));
   for (const shape of [narrow, far]) assert.deepEqual(await each(shape), [true, true, true, true]);
   assert.ok(!(await check('admin', far, { compress: 'false' })));
 }
 
 async function fastLinks(t, server) {
-  const rowtap = await startRowtap(t, { source: server });
-  // A busy machine can make a few answers look slow.
-  for (let i = 0; i < 10; i++) await rowtap.export(ROWS, 'csv');
+  // Each answer comes in one write, and lays all its delay on the query. So no load makes the link narrow or long.
+  const { port } = await httpProxy(server, { headers: { 'x-clickhouse-summary': '{"elapsed_ns":"999000000000"}' } });
+  const rowtap = await start(t, server, 'admin', port);
+  await rowtap.export(ROWS, 'csv');
   assert.match(await exported(rowtap, "SELECT getSetting('http_zlib_compression_level') AS level"), /^level\r?\n3\b/);
 }
 

@@ -327,8 +327,9 @@ for (const { name } of await selectEngines('clickhouse'))
         if (!sql.includes('outlasting') || !sql.startsWith('SELECT')) return forward();
         tries++;
         if (timeouts-- <= 0) return forward();
-        if (tries === 1) forward((answer) => answer.resume()).on('error', () => {});
-        await waitFor('the first try', isRunning);
+        let hasEnded = false; // on a busy machine, a short query may end between two looks
+        if (tries === 1) forward((answer) => answer.resume().on('end', () => (hasEnded = true))).on('error', () => {});
+        await waitFor('the first try', () => hasEnded || isRunning());
         response.writeHead(504).end();
       });
       const rowtap = await startRowtap(t, { source });

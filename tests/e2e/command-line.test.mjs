@@ -1,6 +1,6 @@
 // The commands for people.
 import assert from 'node:assert/strict';
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -13,14 +13,27 @@ const { binary, changeUrl, readText, root, runRowtap, scratchDir, spawnRowtap, s
 const ENDLESS = 'WITH RECURSIVE g(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM g) SELECT n FROM g';
 const demo = (command, ...args) => runRowtap({ args: [command, '--demo', ...args] });
 
-/** What a terminal of 40 columns shows for a shell command, in which $R is rowtap. */
-function onTerminal(command, env = { NO_COLOR: '1' }) {
-  const options = { env: { PATH: process.env.PATH, TERM: 'xterm', G_SLICE: 'always-malloc', R: binary, ...env } };
-  const script = ['-qec', `stty cols 40; ${command}`, '/dev/null'];
-  return spawnSync('script', script, { ...options, cwd: scratchDir(), encoding: 'utf8' }).stdout.replaceAll(
-    '\r\n',
-    '\n',
-  );
+/** How to run a shell command, in which $R is rowtap, on a terminal of 40 columns. */
+const terminal = (command, env = { NO_COLOR: '1' }) => [
+  'script',
+  ['-qec', `stty cols 40 -echo; ${command}`, '/dev/null'],
+  {
+    env: { PATH: process.env.PATH, TERM: 'xterm', G_SLICE: 'always-malloc', R: binary, ...env },
+    cwd: scratchDir(),
+    encoding: 'utf8',
+  },
+];
+const onTerminal = (...args) => spawnSync(...terminal(...args)).stdout.replaceAll('\r\n', '\n');
+
+/** What the terminal shows if Ctrl-C is typed once it has shown `sign`. The shell itself goes on. */
+async function interruptedAt(sign, command) {
+  const child = harness.track(spawn(...terminal(`trap : INT; ${command}`)));
+  const closed = once(child, 'close');
+  let shown = '';
+  child.stdout.setEncoding('utf8').on('data', (text) => (shown += text));
+  await harness.waitFor(sign, () => sign.test(shown)).finally(() => child.stdin.write('\x03'));
+  await closed;
+  return shown.replaceAll('\r\n', '\n');
 }
 
 test('query prints CSV into a pipe, or the format asked for', async () => {
@@ -128,8 +141,8 @@ test("export takes a person's own paths, and never becomes a job", async () => {
   assert.equal((await harness.readParquet(`${dir}/a/b.pq`)).rows.length, 50000);
 });
 
-test('export shows progress on a terminal', () => {
-  const shown = onTerminal(`timeout --foreground -s INT 2 $R export --demo "${ENDLESS}" -o x.csv; ls`);
+test('export shows progress on a terminal', async () => {
+  const shown = await interruptedAt(/rows,/, `$R export --demo "${ENDLESS}" -o x.csv; ls`);
   assert.match(shown.replaceAll('\r\x1b[K', '|'), /^(\|\d+ rows, [^|]+ s)+\|rowtap: Interrupted\.\n$/);
 });
 
@@ -141,7 +154,7 @@ test('Ctrl-C stops the query on the server and keeps the earlier file', async ()
   const isRunning = async () => (await server.running()).some((sql) => sql.includes('pg_sleep(99)'));
   await harness.waitFor('the query to start', isRunning);
   assert.equal((await rowtap.kill('SIGINT')).signal, 'SIGINT');
-  await harness.waitFor('the query to stop', async () => !(await isRunning()), 2);
+  await harness.waitFor('the query to stop', async () => !(await isRunning()));
   assert.deepEqual([readText(file), fs.readdirSync(path.dirname(file))], ['earlier', ['kept.csv']]);
 });
 

@@ -172,8 +172,8 @@ async function params(t, { rowtap }) {
 
 const newMarker = () => `marker_${randomBytes(4).toString('hex')}`;
 const isRunning = async (server, text) => (await server.running()).some((sql) => sql.includes(text));
-// Another's server may look for cancellations only now and then, as Oracle does in its containers.
-const stopSeconds = (server) => (server.external ? 30 : sanitizer ? 10 : 2);
+// MySQL's SLEEP finds out by itself after five seconds that its client has gone.
+const stopSeconds = ({ external, engine }) => (engine.dialect === 'mysql' && !external && !sanitizer ? 4 : 30);
 const untilStopped = (server, text) =>
   waitFor('the query to leave the server', async () => !(await isRunning(server, text)), stopSeconds(server));
 

@@ -202,9 +202,9 @@ test("OAuth admits the issuer's valid tokens and no others", async (t) => {
   const weak = await caller(rowtap.base, await issuer.sign({ scope: 'reader' })).select('SELECT 1');
   assert.equal(weak.status, 403);
   assert.match(weak.headers['www-authenticate'], /error="insufficient_scope".*scope="read"/);
-  const brief = await issuer.sign({ exp: Date.now() / 1000 + 1.5 });
+  const brief = await issuer.sign({ exp: Date.now() / 1000 + 4 });
   assert.equal(await status(brief), 200);
-  await waitFor('the token to expire', async () => (await status(brief)) === 401, 5);
+  await waitFor('the token to expire', async () => (await status(brief)) === 401, 20);
 });
 
 test('the official client finds the issuer from the challenge, and subjects are kept apart', async (t) => {

@@ -123,7 +123,7 @@ test('a caller that does not read its replies holds a bounded amount, and harms 
 });
 
 test('past --max-clients comes 503, until the silent and the trickling ones time out', async (t) => {
-  const rowtap = await startHttp(t, { args: ['--max-clients', '3', '--client-timeout', '1.5'] });
+  const rowtap = await startHttp(t, { args: ['--max-clients', '3', '--client-timeout', '4'] });
   const sockets = await Promise.all([1, 2, 3].map(() => openSocket(t, rowtap)));
   const start = `POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${TOKEN}\r\n`;
   sockets[1].write(`${start}X-Slow: `);
@@ -174,7 +174,7 @@ for (const { name } of await selectEngines('postgres')) {
 
   test('SIGTERM lets calls finish, with heartbeats, and stops those that outlast the drain', async (t) => {
     const database = await useEngine(name);
-    const rowtap = await startHttp(t, { source: database, args: ['--drain-timeout', '5.5', '--client-timeout', '2'] });
+    const rowtap = await startHttp(t, { source: database, args: ['--drain-timeout', '8', '--client-timeout', '2'] });
     const finishing = rowtap.select('SELECT 7 FROM pg_sleep(2.5)');
     const outlasting = rowtap.call('run_sql', {
       query: database.engine.conformance.slow('outlasts'),

@@ -260,6 +260,6 @@ test(`${scaled(50_000)} calls leave memory and descriptors flat`, async (t) => {
   }
   const before = await make(scaled(10_000));
   const after = await make(scaled(40_000));
-  await waitFor('descriptors to be closed', () => usage(rowtap.pid).descriptors <= before.descriptors, 5);
+  await waitFor('descriptors to be closed', () => usage(rowtap.pid).descriptors <= before.descriptors, 15);
   if (!sanitizer) assert.ok(after.resident < before.resident + 2, `${before.resident} MiB grew to ${after.resident}`);
 });

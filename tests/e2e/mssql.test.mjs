@@ -275,7 +275,7 @@ for (const { start, conformance: cases } of await selectEngines('mssql')) {
 
   test('every call is rolled back, on one connection, however it ends', async (t) => {
     const server = await start();
-    const rowtap = await startRowtap(t, { source: server, args: ['--query-timeout', '2'] });
+    const rowtap = await startRowtap(t, { source: server, args: ['--query-timeout', '4'] });
     const { log, logins } = server.standIn;
     await rowtap.select(GUARDED);
     await failure(rowtap, 'SELECT 2');

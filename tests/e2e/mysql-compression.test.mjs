@@ -2,7 +2,16 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { changeUrl, selectEngines, slowLink, startRaw, useEngine, viaPort, waitFor } from '../harness/index.mjs';
+import {
+  changeUrl,
+  measureDistance,
+  selectEngines,
+  slowLink,
+  startRaw,
+  useEngine,
+  viaPort,
+  waitFor,
+} from '../harness/index.mjs';
 
 const [ROWS, WIDTH] = [40_000, 250];
 const BYTES = ROWS * WIDTH;
@@ -30,9 +39,15 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
     }
 
     await t.test('the first large export over a narrow link is compressed', async (t) => {
-      assert.ok(await isCompressed(await over(t, { megabits: 40 })));
-      assert.ok(await isCompressed(await over(t, { megabits: 40 }, {}, ['--max-readers=1'])));
-      const far = await over(t, { megabits: 40, milliseconds: 10 });
+      // If the server seemed far, the table would be too small to be worth a new session.
+      const narrow = async (milliseconds, args) => {
+        const both = await over(t, { megabits: 20, milliseconds }, {}, args);
+        await measureDistance(both.rowtap, milliseconds + 8);
+        return both;
+      };
+      assert.ok(await isCompressed(await narrow(0)));
+      assert.ok(await isCompressed(await narrow(0, ['--max-readers=1'])));
+      const far = await narrow(10);
       assert.ok(await isCompressed(far, 'SELECT * FROM plain WHERE t > :least ORDER BY n', { least: '' }));
     });
 

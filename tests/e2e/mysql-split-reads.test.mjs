@@ -6,7 +6,16 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import mysql from 'mysql2/promise';
 import { isOldMysql } from '../engines/mariadb.mjs';
-import { changeUrl, duckdb, listen, secondTier, selectEngines, startRaw, waitFor } from '../harness/index.mjs';
+import {
+  changeUrl,
+  duckdb,
+  keepNear,
+  listen,
+  secondTier,
+  selectEngines,
+  startRaw,
+  waitFor,
+} from '../harness/index.mjs';
 
 const ROWS = 6000; // of 2 kB each
 const COM_STMT_EXECUTE = 23;
@@ -88,7 +97,7 @@ async function setUp(t, engine, args) {
   const url = changeUrl(server.url, { username: 'looker', password: 'looker-s3cret' }, { compress: false });
   const single = await startRaw(t, { source: url, args: ['--max-readers=1'] });
   const watchedUrl = changeUrl(url, { port: watch.port });
-  const several = await startRaw(t, { source: watchedUrl, args: ['--max-readers=2'] });
+  const several = await startRaw(t, { source: watchedUrl, args: ['--max-readers=2'] }).then(keepNear);
 
   async function exportWith(query, { extension = 'csv', ...hooks } = {}) {
     watch.start(hooks);

@@ -96,6 +96,11 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
       await server.admin(`SET GLOBAL ${variable} = ${before.replace(/^'(\d+)'$/, '$1')}`);
     }
 
+    async function endSleeper() {
+      const [[id]] = await server.admin("SELECT id FROM information_schema.processlist WHERE info LIKE 'DO SLEEP%'");
+      await server.admin(`KILL ${id}`);
+    }
+
     await t.test('column types at their edges', async () => {
       const cases = [...COMMON, ...OWN[name]];
       await server.admin([
@@ -283,10 +288,7 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
       const hold = server.admin(['LOCK TABLES wide WRITE', 'DO SLEEP(60)']).catch(() => {});
       await waitFor('the lock', async () => /DO SLEEP/.test((await server.running()).join()));
       assert.match(await hasty.error('run_select_query', { query: 'SELECT * FROM wide' }), /holds a lock/);
-      const [[holder]] = await server.admin(
-        "SELECT id FROM information_schema.processlist WHERE info LIKE 'DO SLEEP%'",
-      );
-      await server.admin(`KILL ${holder}`);
+      await endSleeper();
       await hold;
     });
 
@@ -419,7 +421,7 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
     await t.test('the cap holds where the query has a larger LIMIT', async () => {
       const query = `${server.engine.conformance.series(1e9).replace(' AS n', ' AS endless')} LIMIT 1000000000`;
       assertFields(await rowtap.select(query, { max_rows: 2 }), { row_count: 2, truncated: true });
-      await waitFor('its end', async () => !/endless/.test((await server.running()).join()), 2);
+      await waitFor('its end', async () => !/endless/.test((await server.running()).join()));
       assert.deepEqual(await first(rowtap, 'SELECT 1'), [1]);
     });
 
@@ -431,10 +433,12 @@ for (const { name } of await selectEngines('mariadb', 'mysql'))
 
     await t.test('a change that was still running at the last look is seen', async () => {
       const runs = (pattern) => async () => pattern.test((await server.running()).join());
-      const hold = server.admin(['BEGIN', 'SELECT * FROM plain', 'DO SLEEP(1)']);
+      const hold = server.admin(['BEGIN', 'SELECT * FROM plain', 'DO SLEEP(60)']).catch(() => {});
       await waitFor('the lock', runs(/SLEEP/));
       const change = server.admin('ALTER TABLE plain ADD belated INT');
+      await waitFor('the change', runs(/belated/));
       await rowtap.tool('search_schema', { words: 'plain' });
+      await endSleeper();
       await Promise.all([hold, change]);
       await waitFor(
         'the column',

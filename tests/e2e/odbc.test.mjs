@@ -125,7 +125,8 @@ for (const { name, conformance: cases } of await selectEngines('odbc-postgres'))
   test('a call that hangs on a dead link ends at its timeout', async (t) => {
     const proxy = await tcpProxy(port, { host: hostname });
     const source = withKeywords(server, { Server: '127.0.0.1', Port: proxy.port });
-    const rowtap = await startRowtap(t, { source, args: ['--query-timeout', '2', '--max-connections', '1'] });
+    const rowtap = await startRowtap(t, { source, args: ['--query-timeout', '4', '--max-connections', '1'] });
+    await waitFor('the log-in', () => rowtap.select('SELECT 1'));
     const call = failure(rowtap, 'SELECT pg_sleep(9) AS stranded');
     await waitFor('the query', async () => (await server.running()).some((sql) => /^FETCH.*stranded/.test(sql)));
     proxy.drop();

@@ -4,8 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { startPooler } from '../engines/pgbouncer.mjs';
-import { changeUrl, readParquet, selectEngines, startEngine, startRaw } from '../harness/index.mjs';
-import { measureDistance } from '../harness/splits.mjs';
+import { changeUrl, measureDistance, readParquet, selectEngines, startEngine, startRaw } from '../harness/index.mjs';
 
 const numbered = (prefix, numbers) => numbers.map((number) => prefix + number);
 const singleByte = [

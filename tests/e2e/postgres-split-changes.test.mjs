@@ -4,8 +4,17 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import pg from 'pg';
-import { changeUrl, selectEngines, sleep, startEngine, startRaw, tcpProxy, waitFor } from '../harness/index.mjs';
-import { measureDistance, transactionsEnd, waitingForReaders } from '../harness/splits.mjs';
+import {
+  changeUrl,
+  keepNear,
+  selectEngines,
+  sleep,
+  startEngine,
+  startRaw,
+  tcpProxy,
+  waitFor,
+} from '../harness/index.mjs';
+import { transactionsEnd, waitingForReaders } from '../harness/splits.mjs';
 
 const SWAP = ['ALTER SCHEMA live RENAME TO old', 'ALTER SCHEMA staging RENAME TO live'];
 const SCHEMA_CHANGED = /schema or the login's rights changed during the export/;
@@ -215,7 +224,7 @@ if ((await selectEngines('postgres')).length)
         { sslmode: 'disable', ...options },
       );
     const start = (readers, source = reader()) =>
-      startRaw(t, { source, args: [`--max-readers=${readers}`] }).then(measureDistance);
+      startRaw(t, { source, args: [`--max-readers=${readers}`] }).then(keepNear);
     const [single, several] = [await start(1), await start(2)];
     const log = () => fs.readFileSync(path.join(server.dir, 'server.log'), 'utf8');
     const rangeCount = () => log().split('ctid >=').length;
@@ -244,7 +253,7 @@ if ((await selectEngines('postgres')).length)
       const before = rangeCount();
       const outcome = call();
       await Promise.race([stalled, outcome]);
-      await work().finally(() => proxy.resume());
+      await work(outcome).finally(() => proxy.resume());
       assert.ok(rangeCount() > before, 'the export was not split');
       return outcome;
     }
@@ -335,15 +344,15 @@ if ((await selectEngines('postgres')).length)
       const limited = await start(2, reader({ options: '-cstatement_timeout=1500' }));
       const outcome = await meanwhile(
         () => failure(limited, 'TABLE t'),
-        () => sleep(1600),
+        (outcome) => Promise.race([outcome, sleep(30_000, null, { ref: false })]),
       );
       assert.match(outcome, /statement_timeout of 1500 ms/);
-      const restless = await start(2, reader({ options: '-cidle_in_transaction_session_timeout=200' }));
+      const restless = await start(2, reader({ options: '-cidle_in_transaction_session_timeout=1500' }));
       assert.equal(
         (
           await meanwhile(
             () => restless.export('TABLE t', 'csv'),
-            () => sleep(400),
+            () => sleep(2000),
           )
         ).rows,
         1500,

@@ -2,8 +2,17 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { changeUrl, selectEngines, slowLink, startEngine, startRaw, tcpProxy, waitFor } from '../harness/index.mjs';
-import { measureDistance, rangeReaders, SYNC, transactionsEnd } from '../harness/splits.mjs';
+import {
+  changeUrl,
+  measureDistance,
+  selectEngines,
+  slowLink,
+  startEngine,
+  startRaw,
+  tcpProxy,
+  waitFor,
+} from '../harness/index.mjs';
+import { rangeReaders, SYNC, transactionsEnd } from '../harness/splits.mjs';
 
 const table = (name, rows) =>
   `CREATE UNLOGGED TABLE ${name} AS SELECT n, repeat('x', 1000) pad FROM generate_series(1, ${rows}) n; ANALYZE ${name}`;
@@ -27,7 +36,7 @@ if ((await selectEngines('postgres')).length)
       const proxy = await tcpProxy(link.port, { onSend: (chunk) => (sent += chunk.toString('latin1')), holdUntil });
       const source = changeUrl(server.url, { port: proxy.port }, { sslmode: 'disable' });
       const rowtap = await startRaw(t, { source, args: ['--max-readers=3'] });
-      await measureDistance(rowtap);
+      await measureDistance(rowtap, milliseconds + 8);
       sent = '';
       return { rowtap, proxy, requests: () => sent.split(SYNC).slice(0, -1), forget: () => (sent = '') };
     }

@@ -4,8 +4,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import pg from 'pg';
-import { changeUrl, duckdb, selectEngines, startEngine, startRaw, waitFor } from '../harness/index.mjs';
-import { measureDistance, rangeReaders, waitingForReaders } from '../harness/splits.mjs';
+import { changeUrl, duckdb, keepNear, selectEngines, startEngine, startRaw, waitFor } from '../harness/index.mjs';
+import { rangeReaders, waitingForReaders } from '../harness/splits.mjs';
 import { configFile } from '../harness/serving.mjs';
 
 const ROWS = 2400;
@@ -122,9 +122,7 @@ if ((await selectEngines('postgres')).length)
       `ALTER DATABASE ${database} SET timezone = 'America/St_Johns'`,
     ]);
     const pair = (source) =>
-      Promise.all(
-        [1, 3].map((count) => startRaw(t, { source, args: [`--max-readers=${count}`] }).then(measureDistance)),
-      );
+      Promise.all([1, 3].map((count) => startRaw(t, { source, args: [`--max-readers=${count}`] }).then(keepNear)));
     const own = await pair(await waitingForReaders(server));
     const log = path.join(server.dir, 'server.log');
 

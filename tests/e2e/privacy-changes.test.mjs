@@ -8,7 +8,8 @@ import { changeUrl, listen, selectEngines, startRaw, useEngine, viaPort } from '
 
 const MARK = '424242';
 const env = { ROWTAP_MASK_KEY: 'a key for the tests' };
-const IN_THE_CLEAR = { postgres: { sslmode: 'disable' }, mysql: { ssl: 'false' }, clickhouse: {} };
+// On a busy machine the relay passes for a narrow link, and MySQL's compression would hide the mark.
+const IN_THE_CLEAR = { postgres: { sslmode: 'disable' }, mysql: { ssl: 'false', compress: 'false' }, clickhouse: {} };
 
 /** Runs `change` just before it passes on the first query, and not plan, that has the mark. */
 async function interceptor(port) {

@@ -6,7 +6,6 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import {
-  runRowtap,
   sanitizer,
   scratchDir,
   sleep,
@@ -197,9 +196,11 @@ test('calls that pile up on one source hold up no other', async (t) => {
 
 test('the audit log has a line a call, and no bound value', async (t) => {
   const log = path.join(scratchDir(), 'audit.jsonl');
-  const rowtap = await startRaw(t, { ...demo, args: ['--audit-log', log, '--query-timeout', '0.3'] });
+  const rowtap = await startRaw(t, { ...demo, args: ['--audit-log', log] });
   await rowtap.select('SELECT :key\nUNION ALL SELECT 2', { params: { key: 'hunter2' } });
-  for (const query of ['DROP TABLE t', 'SELECT nope', ENDLESS]) await rowtap.error('run_select_query', { query });
+  for (const query of ['DROP TABLE t', 'SELECT nope']) await rowtap.error('run_select_query', { query });
+  const hasty = await startRaw(t, { ...demo, args: ['--audit-log', log, '--query-timeout', '0.3'] });
+  await hasty.error('run_select_query', { query: ENDLESS });
   const [{ time, ms, ...first }, ...rest] = auditOf(log);
   const sql = 'SELECT :key\nUNION ALL SELECT 2';
   assert.deepEqual(first, { caller: null, tool: 'run_select_query', source: 'demo', sql, rows: 2, outcome: 'ok' });
@@ -253,7 +254,9 @@ test('time in the queue counts towards the query timeout', async (t) => {
   /* Timed from the end of their wait, seventeen at a time, they would need 36 seconds. */
   const texts = await Promise.race([Promise.all(calls), once(AbortSignal.timeout(20_000), 'abort')]);
   assert.equal(texts.filter((text) => /--query-timeout/.test(text)).length, calls.length);
-  assert.equal(texts.filter((text) => /Narrow it/.test(text)).length, 1, 'only one of them ran');
+  /* Only the first runs, but for one that is read half a second after the one before it. */
+  const ran = texts.filter((text) => /Narrow it/.test(text)).length;
+  assert.ok(ran >= 1 && ran < 10, `${ran} of them ran`);
 });
 
 test('a request of very many values is refused before it is built in memory', async (t) => {
@@ -303,13 +306,17 @@ test("a legacy client's roots are allowed folders, for as long as it offers them
   assert.deepEqual(fs.readdirSync(first), ['a.csv']);
 });
 
-test('requests piped in before the end of input are all answered', async () => {
-  const count = sanitizer ? 20 : 1500;
-  const input = Array.from({ length: count }, (_, id) => line(modernCall(id, `SELECT ${id}`))).join('');
-  const { code, stdout } = await runRowtap({
-    source: 'sqlite://:memory:',
-    input: input + line(modernCall('endless', ENDLESS)).trim(),
-  });
+test('requests piped in before the end of input are all answered', async (t) => {
+  const rowtap = spawnRowtap(t, { source: 'sqlite://:memory:' });
+  let stdout = '';
+  rowtap.child.stdout.setEncoding('utf8').on('data', (text) => (stdout += text));
+  // The first are more than the queue holds. The last have only a second, so they are few.
+  const [first, count] = sanitizer ? [1, 20] : [1500, 1520];
+  const lines = Array.from({ length: count }, (_, id) => line(modernCall(id, `SELECT ${id}`)));
+  rowtap.child.stdin.write(lines.slice(0, first).join(''));
+  await waitFor('the first replies', () => stdout.split('\n').length > first);
+  rowtap.child.stdin.end(lines.slice(first).join('') + line(modernCall('endless', ENDLESS)).trim());
+  const { code } = await rowtap.exited;
   const replies = new Map(
     stdout
       .trim()

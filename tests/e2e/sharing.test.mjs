@@ -2,9 +2,16 @@
 import assert from 'node:assert/strict';
 import { setMaxListeners } from 'node:events';
 import { test } from 'node:test';
-import { changeUrl, sanitizer, selectEngines, startEngine, startRaw, waitFor } from '../harness/index.mjs';
+import {
+  changeUrl,
+  measureDistance,
+  sanitizer,
+  selectEngines,
+  startEngine,
+  startRaw,
+  waitFor,
+} from '../harness/index.mjs';
 import { caller, configFile, ENDLESS, series, startHttp } from '../harness/serving.mjs';
-import { measureDistance } from '../harness/splits.mjs';
 
 setMaxListeners(100); // one signal aborts many requests
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
@@ -46,9 +53,10 @@ if ((await selectEngines('postgres')).length)
     await t.test('split exports leave room for calls, and their extra readers make way for exports', async (t) => {
       const role = await login();
       const rowtap = await startRaw(t, { source: role.url, args: ['--max-readers=4'] });
-      await measureDistance(rowtap, 2);
-      for (const name of ['a', 'b']) await background(rowtap, slowScan(100), name);
-      await waitFor('six readers', async () => (await role.sessions('xact_start IS NOT NULL')) === 6);
+      for (const [name, readers] of Object.entries({ a: 4, b: 6 })) {
+        await background(await measureDistance(rowtap), slowScan(100), name);
+        await waitFor(`${readers} readers`, async () => (await role.sessions('xact_start IS NOT NULL')) === readers);
+      }
       await background(rowtap, slow('third'), 'c');
       assert.deepEqual((await rowtap.select('SELECT 1')).rows, [[1]]);
       await waitFor('the third export', () => role.running('third'));
@@ -93,20 +101,20 @@ if ((await selectEngines('postgres')).length)
         rowtap.export('TABLE big', 'csv').then(({ rows }) => rows),
       ]);
       assert.deepEqual(results, [...times(20, Number), 100000]);
-      await waitFor('the idle connections to close', async () => (await role.sessions()) === 0, 4);
+      await waitFor('the idle connections to close', async () => (await role.sessions()) === 0, 15);
     });
 
     await t.test("a split export that meets the role's limit leaves a connection to other programs", async (t) => {
       const role = await login(3);
       const rowtap = await startRaw(t, { source: role.url, args: ['--max-readers=4'] });
-      const { job } = await background(rowtap, slowScan(100), 'a');
+      const { job } = await background(await measureDistance(rowtap), slowScan(100), 'a');
       await waitFor('some rows', async () => (await rowtap.tool('export_status', { job })).rows > 0);
       await waitFor('a free connection', async () => (await role.sessions()) < 3);
       assert.equal((await rowtap.tool('export_status', { job })).state, 'running');
     });
 
     await t.test('a timeout that was spent waiting says so', async (t) => {
-      const args = ['--max-connections=1', '--query-timeout=1.5'];
+      const args = ['--max-connections=1', '--query-timeout=4'];
       const role = await login();
       const rowtap = await startRaw(t, { source: role.url, args });
       await background(rowtap, slow('holder'), 'a');

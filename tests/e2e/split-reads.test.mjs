@@ -8,6 +8,7 @@ import { startPooler } from '../engines/pgbouncer.mjs';
 import {
   assertExportsFail,
   duckdb,
+  keepNear,
   sanitizer,
   selectEngines,
   startEngine,
@@ -15,11 +16,12 @@ import {
   usage,
   waitFor,
 } from '../harness/index.mjs';
-import { measureDistance, rangeReaders, transactionsEnd, waitingForReaders } from '../harness/splits.mjs';
+import { rangeReaders, transactionsEnd, waitingForReaders } from '../harness/splits.mjs';
 
 const ROWS = 30000;
 const start = (t, source, readers) => startRaw(t, { source, args: [`--max-readers=${readers}`] });
-const startNear = (...args) => start(...args).then(measureDistance);
+// From a few milliseconds away, the first reader of a filtered scan would ask for all of these few ranges at once.
+const startNear = async (...args) => keepNear(await start(...args), 2);
 
 async function assertSameFile(single, several, query, extension = 'csv') {
   const [one, many] = await Promise.all(
@@ -151,6 +153,7 @@ if ((await selectEngines('postgres')).length)
 
     await t.test('a session with other settings does not join', async () => {
       const older = await startNear(t, relayed, 2);
+      for (const rowtap of [single, older]) await rowtap.select('SELECT 1'); // an idle connection may have been closed
       await server.admin("ALTER ROLE postgres SET timezone = 'Asia/Seoul'");
       assert.equal(await readers(() => assertSameFile(single, older, 'TABLE big')), 1);
     });
@@ -171,5 +174,13 @@ if ((await selectEngines('sqlite')).length)
     const handles = ({ pid }) =>
       fs.readdirSync(`/proc/${pid}/fd`).filter((fd) => fs.readlinkSync(`/proc/${pid}/fd/${fd}`) === server.file).length;
     // Each connection has two: SQLite's own, and one that follows the file if it is moved.
-    assert.deepEqual([handles(single) / 2, handles(several) / 2], [1, 3]);
+    // An idle one is closed after half a second, so the count must follow an export closely.
+    for (const [rowtap, readers] of [
+      [single, 1],
+      [several, 3],
+    ])
+      await waitFor(`${readers} readers`, async () => {
+        await rowtap.export('SELECT * FROM big', 'csv');
+        return handles(rowtap) / 2 === readers;
+      });
   });

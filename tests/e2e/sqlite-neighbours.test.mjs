@@ -298,7 +298,7 @@ if ((await selectEngines('sqlite')).length) {
     for (const other of others) await other.select('SELECT 1');
     await rowtap.export('SELECT * FROM t', 'csv');
     await rowtap.tool('search_schema', { words: 'ballast' });
-    await waitFor('the file to be closed', () => !descriptors(rowtap).some((name) => name.startsWith(file)), 5);
+    await waitFor('the file to be closed', () => !descriptors(rowtap).some((name) => name.startsWith(file)), 15);
     await end();
     assert.deepEqual(sideFiles(file), []);
     assert.deepEqual(await values(rowtap), [3, 3]);

@@ -404,9 +404,10 @@ for (const { name } of await selectEngines('odbc-postgres'))
   test('a slow source that cannot show changes holds up one search of another, and not the next', async (t) => {
     const server = await useEngine(name);
     await server.admin('CREATE TABLE tariffs (postage int)');
-    const link = await slowLink(server.port, { milliseconds: 50 });
+    const link = await slowLink(server.port, { milliseconds: 25 });
     const sources = { first: 'sqlite://:memory:', far: viaPort(server, link.port).url };
     const rowtap = await startRowtap(t, { args: writeConfig({ sources }) });
+    await rowtap.select('SELECT 1', { source: 'far' }); // the log-in would use up much of the search's three seconds
     assert.match(await search(rowtap, 'postage'), /Source `far`: Matching: .*tariffs/);
     const { received } = link;
     assert.match(await search(rowtap, 'tariff'), /Source `far`: Matching: .*tariffs/);

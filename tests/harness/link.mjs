@@ -1,9 +1,10 @@
-// A loopback relay that behaves like a long or narrow link.
+// A loopback relay that behaves like a long or narrow link, and ways to have rowtap judge a distance rightly.
 import net from 'node:net';
 import { listen } from './network.mjs';
 
 const FIRST_WINDOW = 14_600; // ten segments, as Linux starts with
 const LARGEST_WINDOW = 4 * 2 ** 20; // Linux's default for tcp_wmem
+const NEAR = 8; // ms; rowtap takes a server whose quickest round trip is shorter for near
 
 /** Runs actions in the order given, none before its time. */
 function timeline() {
@@ -60,4 +61,27 @@ export async function slowLink(port, { milliseconds = 0, megabits = Infinity, wi
       return down.bytes;
     },
   };
+}
+
+/**
+ * Has the connection that rowtap will use next time round trips, since on a busy machine many are slow. It stops at
+ * a call that took less than `enough` milliseconds: the round trip within that call was quicker still.
+ */
+export async function measureDistance(rowtap, enough = NEAR) {
+  for (let round = 0; round < 100; round++) {
+    const start = performance.now();
+    await rowtap.select('SELECT 1');
+    if (performance.now() - start < enough) break;
+  }
+  return rowtap;
+}
+
+/** Measures before each export, which may get a further reader's connection that has timed few round trips. */
+export function keepNear(rowtap, enough) {
+  const { call } = rowtap;
+  rowtap.call = async (name, ...rest) => {
+    if (name === 'run_sql') await measureDistance(rowtap, enough);
+    return call(name, ...rest);
+  };
+  return rowtap;
 }

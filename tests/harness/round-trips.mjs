@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { listen } from './network.mjs';
 
 const HOLD = 15; // ms that an answer is kept, so that what is sent without waiting for it goes first
-const TRIES = 3;
+const TRIES = 10;
 
 /**
  * A relay to a port. Returns { port, count(call, enough?) }. `count` runs `call` once to warm up, and then gives the

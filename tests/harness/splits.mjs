@@ -45,13 +45,6 @@ export async function waitingForReaders({ port, url }, patience = 20_000) {
   return changeUrl(url, { port: await listen(relay) }, { sslmode: 'disable' });
 }
 
-/** Has rowtap time enough round trips to know that the server is near. On a busy machine a single one may be slow. */
-export async function measureDistance(rowtap, connections = 1) {
-  for (let round = 0; round < 25; round++)
-    await Promise.all(Array.from({ length: connections }, () => rowtap.select('SELECT 1')));
-  return rowtap;
-}
-
 /** Waits until no session holds a transaction open. */
 export function transactionsEnd(server) {
   const open = "SELECT 1 FROM pg_stat_activity WHERE backend_type = 'client backend' AND xact_start IS NOT NULL";

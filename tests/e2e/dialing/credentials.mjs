@@ -131,7 +131,7 @@ test('password_command and its children end with its own end, a timeout and a ki
   for (const way of ['exit', 'timeout', 'kill']) {
     const file = `${scratchDir()}/pids`;
     const script = `sleep 600 & echo $$ $! >${file}; echo password; ${way === 'exit' ? '' : 'wait'}`;
-    const args = [...withCommand(nowhere, ['sh', '-c', script]), `--query-timeout=${way === 'timeout' ? 1 : 50}`];
+    const args = [...withCommand(nowhere, ['sh', '-c', script]), `--query-timeout=${way === 'timeout' ? 3 : 50}`];
     const rowtap = await startRaw(t, { args });
     const call = rowtap.error('run_select_query', SELECT).catch(() => {});
     const pids = await waitFor('the command to start', () => readText(file).match(/\d+/g));

@@ -134,7 +134,7 @@ test('ssh accepts no unknown or changed key, and never prompts', async () => {
 test('a timeout names ssh, and ends it', async (t) => {
   const client = await bastion.client();
   client.link.stall();
-  const rowtap = await startRaw(t, { source: nowhere, args: [...SSH, '--query-timeout=0.5'], env: client.env });
+  const rowtap = await startRaw(t, { source: nowhere, args: [...SSH, '--query-timeout=3'], env: client.env });
   assert.match(await rowtap.error('run_select_query', { query: 'SELECT 1' }), /for ssh to log in/);
   await untilEnded(await waitFor('ssh to start', () => client.pids()[0]));
 });

@@ -5,9 +5,9 @@ import { listen } from '../../harness/network.mjs';
 
 /**
  * An HTTP proxy before the server. `change(url)` may alter a request, and `respond` replace the answer.
- * `onExpect` replaces the usual `100 Continue`, and `hides` names a header to drop from answers.
+ * `onExpect` replaces the usual `100 Continue`, `hides` names a header to drop from answers, and `headers` are set in them.
  */
-export async function httpProxy(server, { change, respond, onExpect, hides } = {}) {
+export async function httpProxy(server, { change, respond, onExpect, hides, headers: given } = {}) {
   const seen = [];
   const forward = async (request, response) => {
     const url = new URL(request.url, 'http://relative');
@@ -21,7 +21,7 @@ export async function httpProxy(server, { change, respond, onExpect, hides } = {
     const kept = [...answer.headers].filter(
       ([name]) => /^x-clickhouse-(format|timezone|summary|exception-code)/.test(name) && name !== hides,
     );
-    response.writeHead(answer.status, kept);
+    response.writeHead(answer.status, { ...Object.fromEntries(kept), ...given });
     if (respond && body.includes('numbers')) respond(response, bytes);
     else response.end(bytes);
   };
