@@ -45,9 +45,10 @@ static char *read_value(const GMatchInfo *entry, GHashTable *names) {
 }
 
 /* Hosts pass a blank field as an empty variable, so that does not outrank the file. */
-static void set_variable(Settings *settings, const char *path, const char *name, const char *value) {
-    const char *old = g_getenv(name);
-    if (old && *old && !g_str_equal(old, value) && !g_hash_table_lookup(settings->file_variables, name)) {
+static void set_variable(Settings *settings, GStrv inherited, const char *path, const char *name,
+                         const char *value) {
+    const char *old = g_environ_getenv(inherited, name);
+    if (old && *old && !g_str_equal(old, value)) {
         if (*value)
             g_hash_table_insert(settings->file_variables, g_strdup(name), NULL);
         return;
@@ -59,7 +60,7 @@ static void set_variable(Settings *settings, const char *path, const char *name,
         g_hash_table_remove(settings->file_variables, name);
 }
 
-static bool load_file(Settings *settings, const char *path, GError **error) {
+static bool load_file(Settings *settings, GStrv inherited, const char *path, GError **error) {
     size_t length = 0;
     g_autofree char *saved = text_file_read(path, &length, error);
     if (!saved)
@@ -85,14 +86,15 @@ static bool load_file(Settings *settings, const char *path, GError **error) {
             return error_set(error, ERROR_INVALID,
                              "The file is past the limit of %d variables, of %d bytes each.", MOST_VARIABLES,
                              LONGEST_VALUE);
-        set_variable(settings, path, name, value);
+        set_variable(settings, inherited, path, name, value);
     }
     return true;
 }
 
 bool env_file_load(Settings *settings, GError **error) {
+    g_auto(GStrv) inherited = settings->env_files ? g_get_environ() : NULL;
     for (GStrv path = settings->env_files; path && *path; path++)
-        if (!load_file(settings, *path, error)) {
+        if (!load_file(settings, inherited, *path, error)) {
             g_prefix_error(error, "--env-file %s: ", *path);
             return false;
         }

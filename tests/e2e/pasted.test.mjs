@@ -204,6 +204,7 @@ test('--env-file reads a .env file however it was saved, and its paths start at 
     laravel,
   });
   const file = (name) => ['--env-file', path.join(dir, name)];
+  fs.writeFileSync(`${dir}/same`, `DATABASE_URL=${dir}/app.db`);
   const config = configFile({ sources: { a: `${dir}/\${NAME}.db` }, env_file: `${dir}/.env` });
   for (const [expected, args, env] of [
     ...['.env', 'windows', 'mac', 'wide'].map((name) => ['1', file(name)]),
@@ -216,6 +217,7 @@ test('--env-file reads a .env file however it was saved, and its paths start at 
     ['5', file('usual')],
     ['4', file('local'), { DATABASE_URL: 'other.db' }],
     ['1', file('local'), { DATABASE_URL: `${dir}/app.db` }],
+    ['1', [...file('same'), ...file('local')], { DATABASE_URL: `${dir}/app.db` }],
   ])
     assert.equal(await answer('SELECT a FROM t', args, { env }), expected);
 });
