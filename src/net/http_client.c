@@ -432,9 +432,9 @@ static bool pause_before_retry(HttpClient *client, double pause, GError **error)
         http_status(client)
             ? g_strdup_printf("for %s, which answers with HTTP status %ld", client->peer, http_status(client))
             : NULL;
-    cancel_explain_wait(client->cancel, reason);
+    const char *earlier_reason = cancel_explain_wait(client->cancel, reason);
     bool has_paused = cancel_sleep(client->cancel, vary_pause(client, pause), error);
-    cancel_explain_wait(client->cancel, NULL);
+    cancel_explain_wait(client->cancel, earlier_reason);
     return has_paused;
 }
 

@@ -1,4 +1,4 @@
-// The HTTP client under the drivers decompresses gzip and zstd itself, in steps.
+// The HTTP client under the drivers decompresses gzip and zstd itself, in steps, and tries a busy server again.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
@@ -7,7 +7,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
-import { binary, listen, sleep } from '../harness/index.mjs';
+import { binary, listen, runRowtap, sleep } from '../harness/index.mjs';
 
 const STEP = 256 * 1024;
 const text = Buffer.from('some rows, '.repeat(99));
@@ -55,4 +55,12 @@ test('a compressed body comes whole and in bounded steps, or fails', async () =>
     assert.match(line, plain ? new RegExp(`^${createHash('md5').update(plain).digest('hex')} `) : /was lost/, name);
     if (plain) assert.ok(line.split(' ')[1] <= STEP, name);
   }
+});
+
+test('a timeout still names what the call waits for after a retry', async () => {
+  let requests = 0;
+  const port = await listen(http.createServer((_, response) => requests++ || response.writeHead(503).end()));
+  const args = ['describe', '--conn', `clickhouse://127.0.0.1:${port}`, '--query-timeout', '2', 't'];
+  assert.match((await runRowtap({ args })).stderr, /waiting for the server to accept a connection/);
+  assert.ok(requests > 1);
 });
