@@ -1,4 +1,5 @@
 /* The commands that look at a source's tables. Each calls a tool, and prints its result for a person. */
+#include "cli/call_arguments.h"
 #include "cli/command.h"
 #include "cli/report.h"
 #include "data/json_value.h"
@@ -20,20 +21,12 @@ typedef struct {
     const char *if_no_operand; /* the error; NULL if it is optional */
 } ToolUse;
 
-static json_t *make_arguments(const CommandCall *call, const ToolUse *use) {
-    json_auto_t *list = names ? json_array() : NULL;
-    for (GStrv name = names; name && *name; name++)
-        if (json_array_append_new(list, json_string(*name)) != 0)
-            return NULL;
-    const char *texts[][2] = {{use->operand, call->operand},
-                              {"database", database},
-                              {"where", where},
-                              {"source", call->settings->sources->len > 1 ? source : NULL}};
-    json_auto_t *arguments = list ? json_pack("{sO}", use->names, list) : json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        if (texts[i][1] && json_object_set_new(arguments, texts[i][0], json_string(texts[i][1])) != 0)
-            return NULL;
-    return json_incref(arguments);
+static bool add_flags(json_t *arguments, const CommandCall *call, const ToolUse *use, GError **error) {
+    return call_arguments_add(arguments, use->operand, call->operand, error) &&
+           call_arguments_add_list(arguments, use->names, names, error) &&
+           call_arguments_add(arguments, "database", database, error) &&
+           call_arguments_add(arguments, "where", where, error) &&
+           call_arguments_add(arguments, "source", call->settings->sources->len > 1 ? source : NULL, error);
 }
 
 static json_t *find_output_schema(json_t *tools, const char *name) {
@@ -49,10 +42,8 @@ static bool use_tool(const CommandCall *call, const ToolUse *use, GError **error
         return error_set(error, ERROR_INVALID, "--format must be table or markdown.");
     if (!call->operand && use->if_no_operand)
         return error_set(error, ERROR_INVALID, "%s", use->if_no_operand);
-    json_auto_t *arguments = make_arguments(call, use);
-    if (!arguments)
-        return error_set(error, ERROR_INVALID, "An argument is not UTF-8.");
-    if (!service_source(call->service, source, error))
+    json_auto_t *arguments = json_object();
+    if (!add_flags(arguments, call, use, error) || !service_source(call->service, source, error))
         return false;
 
     g_auto(ToolResult) result = {0};

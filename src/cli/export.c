@@ -1,4 +1,5 @@
 /* The `export` command writes a result to a file, and shows its progress on a terminal. */
+#include "cli/call_arguments.h"
 #include "cli/sql_input.h"
 #include "cli/terminal.h"
 #include "data/json_value.h"
@@ -48,12 +49,9 @@ static bool run(const CommandCall *call, GError **error) {
         return error_set(error, ERROR_INVALID,
                          "Name the file to write with -o FILE. For a pipe, use rowtap query.");
     g_autoptr(json_t) arguments = sql_input_arguments(call, error);
-    if (!arguments)
+    if (!arguments || !call_arguments_add(arguments, "output_path", output, error) ||
+        !call_arguments_add(arguments, "compression", compression, error))
         return false;
-    if (json_object_set_new(arguments, "output_path", json_string(output)) != 0)
-        return error_set(error, ERROR_INVALID, "The output path is not UTF-8.");
-    if (compression)
-        json_object_set_new(arguments, "compression", json_string(compression));
     if (batch_size != G_MININT64)
         json_object_set_new(arguments, "batch_size", json_integer(batch_size));
 

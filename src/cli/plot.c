@@ -1,5 +1,6 @@
 /* The `plot` command draws a query as a chart in an HTML file, and prints the file's path. */
 #include "chart/chart.h"
+#include "cli/call_arguments.h"
 #include "cli/sql_input.h"
 #include "cli/terminal.h"
 #include "data/json_value.h"
@@ -9,19 +10,12 @@ static char *kind, *x, *series, *title, *output;
 static GStrv y;
 
 static bool add_flags(json_t *arguments, GError **error) {
-    const char *const texts[][2] = {{"kind", kind ? kind : "bar"},
-                                    {"x", x},
-                                    {"series", series},
-                                    {"title", title},
-                                    {"output_path", output}};
-    json_t *columns = json_array();
-    json_object_set_new(arguments, "y", columns);
-    bool is_text = true;
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        is_text &= !texts[i][1] || json_object_set_new(arguments, texts[i][0], json_string(texts[i][1])) == 0;
-    for (GStrv name = y; name && *name; name++)
-        is_text &= json_array_append_new(columns, json_string(*name)) == 0;
-    return is_text || error_set(error, ERROR_INVALID, "A flag's value is not UTF-8.");
+    return call_arguments_add(arguments, "kind", kind ? kind : "bar", error) &&
+           call_arguments_add(arguments, "x", x, error) &&
+           call_arguments_add_list(arguments, "y", y, error) &&
+           call_arguments_add(arguments, "series", series, error) &&
+           call_arguments_add(arguments, "title", title, error) &&
+           call_arguments_add(arguments, "output_path", output, error);
 }
 
 static bool run(const CommandCall *call, GError **error) {

@@ -128,6 +128,11 @@ test("export takes a person's own paths, and never becomes a job", async () => {
   assert.equal((await harness.readParquet(`${dir}/a/b.pq`)).rows.length, 50000);
 });
 
+test('a flag whose value is not UTF-8 is refused', () => {
+  for (const command of ["export 'SELECT 1' -o a.parquet --compression", 'profile products -c', "plot 'SELECT 1' -x"])
+    assert.match(onTerminal(`$R ${command} "$(printf '\\377')" --demo; echo $?`), /is not UTF-8\.\n2\n$/, command);
+});
+
 test('export shows progress on a terminal', () => {
   const shown = onTerminal(`timeout --foreground -s INT 2 $R export --demo "${ENDLESS}" -o x.csv; ls`);
   assert.match(shown.replaceAll('\r\x1b[K', '|'), /^(\|\d+ rows, [^|]+ s)+\|rowtap: Interrupted\.\n$/);
