@@ -127,7 +127,10 @@ static void *read_lines(void *data) {
 
 /* The input's end is watched here too, since the reader may be stuck writing. */
 static void wait_for_end(Stdio *stdio, const OsWakeup *stop) {
-    if (os_streams_wait_for_close(stdio->streams, stop))
+    OsWaited set[] = {{stop->readable, .event = OS_READABLE}, os_streams_input_end(stdio->streams)};
+    while (os_wait(set, G_N_ELEMENTS(set), -1) && !set[0].is_ready && !set[1].is_ready)
+        continue;
+    if (set[1].is_ready)
         stdio->has_input_ended = true;
     if (!stdio->has_input_ended)
         return;

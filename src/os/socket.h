@@ -36,6 +36,10 @@ ptrdiff_t os_socket_intercept(OsSocket socket, bool (*library_send)(void *librar
 /* Sends what the system holds back in the hope of filling a packet. */
 void os_socket_flush(OsSocket socket);
 
+/* Joins small writes: while this is on, the system holds back a TCP packet that is not full. It does nothing
+ * to other sockets, or on a system that would not send the packet when it is turned off. */
+void os_socket_cork(OsSocket socket, bool is_on);
+
 /* Binds to an address in digits. `port` may be 0, and is set to the one that was bound. */
 OsSocket os_socket_bind(const char *address, uint16_t *port);
 bool os_socket_listen(OsSocket socket);

@@ -23,5 +23,5 @@ bool os_streams_can_write(OsStreams *streams);
 void os_streams_interrupt_read(OsStreams *streams);
 void os_streams_interrupt_write(OsStreams *streams);
 
-/* Waits until the wake-up is raised or the other program closes the input, and says whether it has. */
-bool os_streams_wait_for_close(OsStreams *streams, const OsWakeup *wakeup);
+/* For os_wait. It is ready once the other program has closed the input. */
+OsWaited os_streams_input_end(const OsStreams *streams);

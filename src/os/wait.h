@@ -21,7 +21,10 @@ typedef struct {
 bool os_wait(OsWaited *sockets, size_t count, int milliseconds);
 
 /* Whether the socket is ready now. */
-bool os_is_ready(OsSocket socket, OsEvent event);
+static inline bool os_is_ready(OsSocket socket, OsEvent event) {
+    OsWaited waited = {.socket = socket, .event = event};
+    return os_wait(&waited, 1, 0) && waited.is_ready;
+}
 
 /* As os_wait for readable sockets, together with those that a library adds to the three sets of select(). */
 typedef void OsAddToSets(void *library, void *readable, void *writable, void *failed, OsSocket *highest);

@@ -3,7 +3,7 @@
 
 #include "driver/mysql/client.h"
 #include "driver/mysql/internals.h"
-#include "os/cork.h"
+#include "os/socket.h"
 
 #define LAST_STATEMENT UINT32_MAX /* as an id, to MariaDB */
 
@@ -193,7 +193,7 @@ static bool close_last_statement(const CommandQueue *commands) {
 static bool send_queue(CommandQueue *commands, GError **error) {
     bool is_corked = commands_pipelines(commands) && commands->unsent.length > 1, ok = true;
     if (is_corked)
-        os_cork(commands->socket, true);
+        os_socket_cork(commands->socket, true);
     size_t bytes = 0;
     for (const GList *link = commands->unanswered.head; link; link = link->next)
         bytes += ((const MysqldCommand *)link->data)->payload->len;
@@ -210,7 +210,7 @@ static bool send_queue(CommandQueue *commands, GError **error) {
         commands->is_count_certain &= !may_prepare_others(command);
     }
     if (is_corked)
-        os_cork(commands->socket, false);
+        os_socket_cork(commands->socket, false);
     commands->connection->is_broken |= !ok;
     return ok || fail(commands, error);
 }

@@ -91,6 +91,13 @@ void os_socket_flush(OsSocket socket) {
     setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 }
 
+/* Only Linux has a cork. macOS's TCP_NOPUSH holds the last packet until the next write. */
+void os_socket_cork(G_GNUC_UNUSED OsSocket socket, G_GNUC_UNUSED bool is_on) {
+#ifdef TCP_CORK
+    setsockopt(socket, IPPROTO_TCP, TCP_CORK, &(int){is_on}, sizeof(int));
+#endif
+}
+
 OsSocket os_socket_bind(const char *address, uint16_t *port) {
     char service[NI_MAXSERV];
     g_snprintf(service, sizeof service, "%u", *port);

@@ -106,6 +106,8 @@ void os_socket_flush(OsSocket socket) {
     turn_on(socket, IPPROTO_TCP, TCP_NODELAY);
 }
 
+void os_socket_cork(G_GNUC_UNUSED OsSocket socket, G_GNUC_UNUSED bool is_on) {}
+
 OsSocket os_socket_bind(const char *address, uint16_t *port) {
     char service[NI_MAXSERV];
     g_snprintf(service, sizeof service, "%u", *port);

@@ -150,10 +150,6 @@ void os_streams_interrupt_write(OsStreams *streams) {
     interrupt(&streams->output);
 }
 
-bool os_streams_wait_for_close(OsStreams *streams, const OsWakeup *wakeup) {
-    OsWaited set[] = {{wakeup->readable, .event = OS_READABLE},
-                      {streams->input_end.readable, .event = OS_READABLE}};
-    while (os_wait(set, G_N_ELEMENTS(set), -1) && !set[0].is_ready && !set[1].is_ready)
-        continue;
-    return set[1].is_ready;
+OsWaited os_streams_input_end(const OsStreams *streams) {
+    return (OsWaited){streams->input_end.readable, .event = OS_READABLE};
 }

@@ -22,11 +22,6 @@ bool os_wait(OsWaited *sockets, size_t count, int milliseconds) {
     return ready >= 0 || native_fail();
 }
 
-bool os_is_ready(OsSocket socket, OsEvent event) {
-    OsWaited waited = {.socket = socket, .event = event};
-    return os_wait(&waited, 1, 0) && waited.is_ready;
-}
-
 void os_wait_with_sets(OsWaited *sockets, size_t count, OsAddToSets *add, void *library, int milliseconds) {
     fd_set readable = {0}, writable = {0}, failed = {0};
     for (size_t i = 0; i < count; i++)
