@@ -1,4 +1,4 @@
-/* Builds the Settings. It runs once, before any thread starts. */
+/* Builds the Settings. It runs once, before any other thread reads the environment. */
 #pragma once
 
 #include "config/settings.h"

@@ -17,6 +17,5 @@
 bool secret_is_option_name(const char *name);
 
 /* Whether something like `password=` stands anywhere but at the start of an option, as it does in the
- * mistyped
- * `?user=u?password=p`. `rest` is all that follows a URL's `://`. */
+ * mistyped `?user=u?password=p`. `rest` is all that follows a URL's `://`. */
 bool secret_is_misplaced(const char *rest);
