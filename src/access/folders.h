@@ -12,8 +12,8 @@ typedef struct Folders Folders;
 Folders *folders_new(const Settings *settings);
 void folders_free(Folders *folders);
 
-/* Refuses a file wherever it lies. `what` completes "`path` is …". Both are borrowed, and `path` may be NULL.
- */
+/* Refuses a file wherever it lies. `what` completes "`path` is …". Both are borrowed, and `path` may
+ * be NULL. */
 void folders_protect(Folders *folders, const char *path, const char *what);
 
 /* Where a local caller's relative paths start. It may not exist yet. */

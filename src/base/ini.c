@@ -1,5 +1,5 @@
-/* Reads INI text line by line. GKeyFile refuses what other programs' files hold: `;` comments and bare keys.
- */
+/* Reads INI text line by line. GKeyFile refuses what other programs' files hold: `;` comments and
+ * bare keys. */
 #include "base/ini.h"
 
 #include <string.h>

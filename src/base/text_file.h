@@ -1,6 +1,6 @@
 /* Text files as people save them: UTF-8, or what a byte-order mark declares. The text is UTF-8 with
- * no such mark and no NUL but the closing one, for the caller to free. Messages quote nothing from the file.
- */
+ * no such mark and no NUL but the closing one, for the caller to free. Messages quote nothing from
+ * the file. */
 #pragma once
 
 #include "base/error.h"

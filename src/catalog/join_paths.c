@@ -83,8 +83,8 @@ static void choose_ends(const JoinPaths *paths, const GArray *matches, const GAr
     }
 }
 
-/* Counts the hops that multiply rows on the ways to all ends. An end out of reach counts for more than any.
- */
+/* Counts the hops that multiply rows on the ways to all ends. An end out of reach counts for more
+ * than any. */
 static guint count_multiplying(const JoinPaths *paths, const Reach *reaches) {
     guint count = 0;
     for (guint i = 0; i < paths->ends->len; i++) {

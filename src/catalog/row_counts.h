@@ -1,5 +1,5 @@
-/* Reads the row counts of cached tables again, since they change without a change of version. For one thread.
- */
+/* Reads the row counts of cached tables again, since they change without a change of version. For
+ * one thread. */
 #pragma once
 
 #include "catalog/search.h"
@@ -7,8 +7,8 @@
 
 typedef struct RowCounts RowCounts;
 
-/* A snapshot that was read at the monotonic time `since` or later is fresh. `access` must outlive the counts.
- */
+/* A snapshot that was read at the monotonic time `since` or later is fresh. `access` must outlive
+ * the counts. */
 RowCounts *row_counts_new(Source *source, gint64 since, const Access *access);
 void row_counts_free(RowCounts *counts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RowCounts, row_counts_free)

@@ -11,8 +11,8 @@
 #define READING_SECONDS 10
 #define TOO_SLOW "Reading the catalog took too long."
 #define MOST_READ_SINGLY 2
-/* Of a source's `databases`, beside which there may be many more, or where reading all gives only outlines.
- */
+/* Of a source's `databases`, beside which there may be many more, or where reading all gives
+ * only outlines. */
 #define MOST_CHOSEN_READ_SINGLY 20
 #define MOST_NAMED 20
 

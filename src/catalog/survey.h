@@ -7,8 +7,8 @@
 typedef enum {
     SURVEY_NAMES, /* of the tables alone */
     SURVEY_FREE,  /* columns and keys too, unless they are billed */
-    SURVEY_WHOLE, /* the same, but the default database is read whole whatever it takes, or the survey fails
-                   */
+    SURVEY_WHOLE, /* the same, but the default database is read whole whatever it takes, or the
+                   * survey fails */
 } SurveyDepth;
 
 typedef struct {

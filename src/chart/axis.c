@@ -45,9 +45,7 @@ static bool read_time(Axis *axis, const Buffer *text, double *position) {
 static AxisScale read_position(Axis *axis, const Column *column, size_t row, const Buffer *text,
                                double *position) {
     TypeKind kind = column->field->kind;
-    bool is_number =
-        kind == TYPE_INTEGER || kind == TYPE_FLOAT || kind == TYPE_DECIMAL ||
-        (kind == TYPE_ANY && (column->tags[row] == CELL_INTEGER || column->tags[row] == CELL_REAL));
+    bool is_number = value_is_number(column, row);
     double number = NAN;
     if ((is_number || axis->reads_text_as_number) &&
         number_read_float(text->data, text->length, 64, &number)) {

@@ -15,8 +15,8 @@ typedef enum {
 /* Whether the host would take a `$` in the text for the start of a variable. */
 bool dollars_would_expand(const char *text, Expansion expansion);
 
-/* Replaces each such sign in an array of arguments and an object of variables, if the host would expand any.
- */
+/* Replaces each such sign in an array of arguments and an object of variables, if the host would
+ * expand any. */
 void dollars_hide(json_t *arguments, json_t *variables, Expansion expansion);
 
 /* Undoes that for this process. Call it before any thread starts. */

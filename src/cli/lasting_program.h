@@ -1,5 +1,5 @@
-/* Finds a path to this program that a host can keep. npx and uvx run it from a cache, which may be cleaned.
- */
+/* Finds a path to this program that a host can keep. npx and uvx run it from a cache, which may
+ * be cleaned. */
 #pragma once
 
 #include <glib.h>

@@ -106,14 +106,10 @@ void table_add_cell(Table *table, const char *text, size_t length, bool is_numbe
 void table_add_row(Table *table, const Batch *batch, size_t row) {
     for (size_t i = 0; i < table->columns->len; i++) {
         const Column *column = &batch->columns[i];
-        TypeKind kind = column->field->kind;
-        CellTag tag = column->tags[row];
-        bool is_number = kind == TYPE_INTEGER || kind == TYPE_FLOAT || kind == TYPE_DECIMAL ||
-                         (kind == TYPE_ANY && (tag == CELL_INTEGER || tag == CELL_REAL));
         table->text.length = 0;
         value_append_text(&table->text, batch, column, row);
-        table_add_cell(table, tag == CELL_NULL ? NULL : buffer_string(&table->text), table->text.length,
-                       is_number);
+        table_add_cell(table, column->tags[row] == CELL_NULL ? NULL : buffer_string(&table->text),
+                       table->text.length, value_is_number(column, row));
     }
 }
 

@@ -23,8 +23,8 @@ const char *terminal_style(FILE *stream, Style style);
 /* A copy in which characters that a terminal would obey are spelled out, as `\n` or `\u001b`. */
 char *terminal_make_safe(const char *text, size_t length, bool keep_lines);
 
-/* Finds how much of a safe text fits in `room` columns. Returns where that part ends, and sets its `width`.
- */
+/* Finds how much of a safe text fits in `room` columns. Returns where that part ends, and sets
+ * its `width`. */
 const char *terminal_fit(const char *text, size_t room, size_t *width);
 
 /* Prints a line of text from a database or a file's name to standard error, made safe. */

@@ -16,8 +16,8 @@ typedef struct {
 /* Adds the flags to `context` and parses the command line. Positional arguments stay in `argv`. */
 bool flags_parse(Flags *flags, GOptionContext *context, int *argc, char ***argv, GError **error);
 
-/* Stores the plain settings. A flag replaces what the config file said, lists too, but for `hide` and `mask`.
- */
+/* Stores the plain settings. A flag replaces what the config file said, lists too, but for `hide`
+ * and `mask`. */
 bool flags_apply(const Flags *flags, Settings *settings, GError **error);
 
 void flags_clear(Flags *flags);

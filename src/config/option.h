@@ -1,5 +1,5 @@
-/* One table describes all plain settings. Each is a flag, and a key of the config file under the same name.
- */
+/* One table describes all plain settings. Each is a flag, and a key of the config file under the
+ * same name. */
 #pragma once
 
 #include "config/settings.h"

@@ -64,8 +64,8 @@ void batch_reset(Batch *batch);
 void batch_free(Batch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_free)
 
-/* Until the batch is full, a driver sets the cell at index `rows` of each column, and then adds 1 to `rows`.
- */
+/* Until the batch is full, a driver sets the cell at index `rows` of each column, and then adds 1
+ * to `rows`. */
 static inline bool batch_is_full(const Batch *batch) {
     return batch->rows >= batch->row_limit ||
            batch->bytes.length + batch->nested_cells * sizeof(Cell) >= batch->byte_limit;
@@ -77,8 +77,8 @@ static inline bool batch_is_full(const Batch *batch) {
 size_t batch_add_cells(Batch *batch, Column *child, size_t count);
 
 /* Call before the batch grows by `bytes`, or before waiting for that much that the wire announces. It fails
- * past the limit for a row, and for a large row it claims the memory that reading it will take.
- */
+ * past the limit for a row, and for a large row it claims the memory that reading it
+ * will take. */
 bool batch_claim_room(Batch *batch, size_t bytes, GError **error);
 static inline bool batch_admit_room(Batch *batch, size_t bytes, GError **error) {
     return G_LIKELY(bytes <= batch->bytes_admitted &&

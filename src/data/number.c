@@ -146,8 +146,8 @@ static char *write_short_double(char *out, double magnitude) {
 static __attribute__((noinline)) char *write_shortest(char *out, double magnitude, unsigned bits) {
     if (isinf(magnitude))
         return bytes_put(out, "Infinity", 8);
-    /* A copy of a fixed size is faster, so the digits are padded with zeros and always copied 16 at a time.
-     */
+    /* A copy of a fixed size is faster, so the digits are padded with zeros and always copied 16 at
+     * a time. */
     char text[CHARCONV_TEXT_MAX + 2 * FLOAT_DIGITS_ROOM];
     char *end = charconv_write_scientific(text, magnitude, bits == 32);
     int exponent = (end[-2] - '0') * 10 + (end[-1] - '0');

@@ -10,6 +10,13 @@
  * returns the end. */
 char *value_write_integer(char *out, const Field *field, int64_t value);
 
+static inline bool value_is_number(const Column *column, size_t index) {
+    TypeKind kind = column->field->kind;
+    CellTag tag = column->tags[index];
+    return kind == TYPE_INTEGER || kind == TYPE_FLOAT || kind == TYPE_DECIMAL ||
+           (kind == TYPE_ANY && (tag == CELL_INTEGER || tag == CELL_REAL));
+}
+
 /* As CSV shows it, before quoting: bytes and text that is not UTF-8 as `\x00ff`, nested values as JSON.
  * Appends nothing for NULL. */
 void value_append_text(Buffer *out, const Batch *batch, const Column *column, size_t index);

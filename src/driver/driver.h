@@ -65,8 +65,8 @@ typedef struct {
 typedef struct {
     size_t range_count;
     Schema *schema; /* the driver's to free; serves the batches of every range */
-    /* Readers may join while others read, each on a thread of its own. Else all join before the first range.
-     */
+    /* Readers may join while others read, each on a thread of its own. Else all join before the
+     * first range. */
     bool joins_late;
     /* With split_request: how many ranges a reader should have asked for and not finished (split_rule.h). */
     size_t ranges_ahead;
@@ -101,8 +101,8 @@ typedef enum {
 } Fetch;
 
 struct Driver {
-    /* Optional: loads or sets up the client library, before a source is configured. It may be called again.
-     */
+    /* Optional: loads or sets up the client library, before a source is configured. It may be
+     * called again. */
     bool (*load)(GError **error);
 
     /* Checks every option and that named files exist. No network, no library set-up. */

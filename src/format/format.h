@@ -49,8 +49,8 @@ typedef struct Piece Piece;   /* one encoded batch; it is used again after its c
 typedef struct {
     const char *name;
     const char *const *extensions; /* lower case with the dot; NULL-terminated */
-    /* The export compresses a text format with gzip or zstd. Any other format applies `compression` itself.
-     */
+    /* The export compresses a text format with gzip or zstd. Any other format applies
+     * `compression` itself. */
     bool is_text;
 
     /* The schema, options and sink outlive the writer. */

@@ -1,5 +1,5 @@
-/* Implements Format for CSV, TSV and JSON Lines. A piece is the text of one batch, with its count of tokens.
- */
+/* Implements Format for CSV, TSV and JSON Lines. A piece is the text of one batch, with its count
+ * of tokens. */
 #include "format/lines.h"
 
 #include "token/token.h"

@@ -1,5 +1,5 @@
-/* Holds what the formats with one text record for each row share. Such a format supplies only a LineEncoder.
- */
+/* Holds what the formats with one text record for each row share. Such a format supplies only
+ * a LineEncoder. */
 #pragma once
 
 #include "format/format.h"

@@ -5,8 +5,8 @@
 
 #define MAX_MESSAGE_BYTES 4096 /* a message may quote a name of any length */
 
-/* Values are limited as well as bytes, since the three bytes of `{},` take a hundred times that once parsed.
- */
+/* Values are limited as well as bytes, since the three bytes of `{},` take a hundred times that
+ * once parsed. */
 #define MAX_VALUES 100000
 #define VALUE_BYTES 100 /* typical; the largest message must still fit a pool's queue */
 

@@ -170,8 +170,8 @@ static size_t take_header(char *line, size_t size, size_t count, void *taker) {
     return size * count;
 }
 
-/* libcurl has opened a new connection. No firewall has dropped that yet, and connecting has its own timeout.
- */
+/* libcurl has opened a new connection. No firewall has dropped that yet, and connecting has its
+ * own timeout. */
 static int take_socket(void *client, curl_socket_t socket, curlsocktype purpose G_GNUC_UNUSED) {
     end_doubt(client);
     os_socket_keep_alive(socket);

@@ -1,5 +1,5 @@
-/* Runs a program that prints a secret. Nothing that it writes, nor any of its arguments, reaches a message.
- */
+/* Runs a program that prints a secret. Nothing that it writes, nor any of its arguments, reaches
+ * a message. */
 #pragma once
 
 #include "base/cancel.h"

@@ -1,5 +1,5 @@
-/* Finds what must be kept out of messages. It runs at the start, on the arguments and on each source's URL.
- */
+/* Finds what must be kept out of messages. It runs at the start, on the arguments and on each
+ * source's URL. */
 #include "net/secrets.h"
 
 #include "net/secret_patterns.h"

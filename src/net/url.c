@@ -125,8 +125,8 @@ void url_free(Url *url) {
 }
 
 /* An @ in the path or in an option's name shows that an unescaped / or ? in the password has cut the login
- * short. It is allowed in `user@host/a@b`, where there is no password and it belongs to the database's name.
- */
+ * short. It is allowed in `user@host/a@b`, where there is no password and it belongs to the
+ * database's name. */
 static bool has_cut_password(const Url *url) {
     const char *after_host = url->rest + strcspn(url->rest, "/?");
     const char *at = strchr(after_host, '@');

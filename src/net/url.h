@@ -1,5 +1,5 @@
-/* Parses connection URLs, as ConnectorX spells them. Messages never quote a URL, which may hold a password.
- */
+/* Parses connection URLs, as ConnectorX spells them. Messages never quote a URL, which may hold
+ * a password. */
 #pragma once
 
 #include "base/error.h"

@@ -40,8 +40,8 @@ static inline bool os_is_same_file(const OsFileStatus *one, const OsFileStatus *
 bool os_file_is_readable(const char *path);
 
 /* A label is rowtap's extended attribute of a file, or on Windows its alternate stream. Setting it leaves
- * `modified` alone. The second gives its length, which is 0 if there is none. Not all file systems have them.
- */
+ * `modified` alone. The second gives its length, which is 0 if there is none. Not all file systems
+ * have them. */
 #define OS_LABEL_BYTES 3900 /* ext4 has one block for all of a file's attributes */
 bool os_file_set_label(const char *path, const void *label, size_t length);
 size_t os_file_get_label(const char *path, char label[OS_LABEL_BYTES]);
@@ -70,8 +70,8 @@ int os_file_open_scratch(const char *folder);
  * one. */
 int os_file_open_scratch_with_path(char **path);
 
-/* Opens or makes a private file, and holds it until it is closed or the process ends. -1 if another holds it.
- */
+/* Opens or makes a private file, and holds it until it is closed or the process ends. -1 if another
+ * holds it. */
 int os_file_hold(const char *path);
 
 /* Writes all of the bytes, to a file or a pipe. */

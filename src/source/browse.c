@@ -114,8 +114,8 @@ static bool spans_databases(const Catalog *catalog, CatalogQuestion question) {
     return catalog && catalog->sql[question] && strstr(catalog->sql[question], "<<");
 }
 
-/* A question that has no template is either unanswered, or answered by the driver like that for the tables.
- */
+/* A question that has no template is either unanswered, or answered by the driver like that for
+ * the tables. */
 static bool check_scope(const Catalog *catalog, const CatalogRequest *request, GError **error) {
     CatalogQuestion question = request->question;
     bool has_template = catalog && catalog->sql[question];

@@ -129,8 +129,8 @@ static void grant_place(ConnectionPool *pool, Lease *lease) {
     lease->share->last_grant = ++pool->grants;
 }
 
-/* The caller that holds the fewest places goes first, and among equals the one that was served longest ago.
- */
+/* The caller that holds the fewest places goes first, and among equals the one that was served
+ * longest ago. */
 static bool goes_before(const Share *share, const Share *other) {
     return share->held.all != other->held.all ? share->held.all < other->held.all
                                               : share->last_grant < other->last_grant;

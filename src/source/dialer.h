@@ -1,5 +1,5 @@
-/* Gives each connect of a source its fetched password and the local end of its tunnel. Safe from any thread.
- */
+/* Gives each connect of a source its fetched password and the local end of its tunnel. Safe from
+ * any thread. */
 #pragma once
 
 #include "config/settings.h"

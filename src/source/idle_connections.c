@@ -6,8 +6,8 @@
 
 #define KEPT_NEWEST (30 * G_TIME_SPAN_SECOND)
 #define KEPT_OTHERS (5 * G_TIME_SPAN_SECOND)
-/* An open file keeps its application from checkpointing or replacing it, and a full server keeps others out.
- */
+/* An open file keeps its application from checkpointing or replacing it, and a full server keeps
+ * others out. */
 #define KEPT_IF_IN_THE_WAY (500 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct {

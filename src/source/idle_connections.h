@@ -9,8 +9,8 @@ typedef struct IdleConnections IdleConnections;
 IdleConnections *idle_connections_new(const Driver *driver, const Target *target);
 void idle_connections_free(IdleConnections *idle); /* closes them */
 
-/* `is_server_full` says that others may be waiting for the server's connections, so it is kept only briefly.
- */
+/* `is_server_full` says that others may be waiting for the server's connections, so it is kept
+ * only briefly. */
 void idle_connections_add(IdleConnections *idle, Connection *connection, bool is_server_full);
 
 /* The one that was used last, which is the least likely to be stale; NULL if there is none. */

@@ -84,8 +84,8 @@ typedef struct {
     const char *formatter;     /* a scalar function that shares its name with a refused table function */
     unsigned most_name_parts;  /* if set, a longer table name is on another server */
 
-    /* The engine's codes, and ODBC's, for a table or column that may not be read, and for a wrong enum label.
-     */
+    /* The engine's codes, and ODBC's, for a table or column that may not be read, and for a wrong
+     * enum label. */
     const char *denial_codes, *label_codes;
 } Grammar;
 

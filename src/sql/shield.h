@@ -10,8 +10,8 @@
 #define SHIELD_KEY SHIELD_MARK "_key"       /* stands for the key, until that is bound as a parameter */
 #define SHIELD_FUNCTION SHIELD_MARK "_mask" /* an engine in this process is given it, and never the key */
 
-/* A pseudonym is the prefix, and the first hexadecimal digits of the SHA-256 of the key and a value's text.
- */
+/* A pseudonym is the prefix, and the first hexadecimal digits of the SHA-256 of the key and a
+ * value's text. */
 #define PSEUDONYM_PREFIX "masked_"
 #define PSEUDONYM_DIGITS 20
 

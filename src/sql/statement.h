@@ -1,5 +1,5 @@
-/* Defines SQL as a caller gives it, and the statement that an engine is sent once the guard has admitted it.
- */
+/* Defines SQL as a caller gives it, and the statement that an engine is sent once the guard has
+ * admitted it. */
 #pragma once
 
 #include "base/error.h"
@@ -23,8 +23,8 @@ typedef struct {
     char *text;
     size_t length;
     /* One for each `?` in order, or for each number from 1, which the text may use more than once. They
-     * borrow from the SqlText. None is PARAMETER_NULL: that is written as the keyword, which fits any type.
-     */
+     * borrow from the SqlText. None is PARAMETER_NULL: that is written as the keyword, which fits
+     * any type. */
     const Parameter **parameters;
     size_t parameter_count;
     bool is_query;        /* SELECT, WITH, VALUES or TABLE, as against SHOW, EXPLAIN and the like */

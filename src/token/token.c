@@ -37,8 +37,8 @@ static inline bool has_crossing(uint32_t left, uint32_t right) {
     return token_tables.crossings[bit / 8] >> bit % 8 & 1;
 }
 
-/* Whether some token might hold bytes of both characters. If none does, the two sides can be counted apart.
- */
+/* Whether some token might hold bytes of both characters. If none does, the two sides can be
+ * counted apart. */
 static inline bool may_join(const char *boundary, size_t left_length, size_t right_length) {
     uint32_t left = token_pack(boundary - left_length, left_length), last = token_pack(boundary - 1, 1);
     uint32_t right = token_pack(boundary, right_length), first = token_pack(boundary, 1);

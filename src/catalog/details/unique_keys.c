@@ -27,8 +27,8 @@ static bool is_at_joined_column(const KeyReader *reader) {
     return column && g_ptr_array_find((GPtrArray *)reader->joined, column, NULL);
 }
 
-/* Reads past one item of the key. A column may be followed by its order, its collation or a prefix's length.
- */
+/* Reads past one item of the key. A column may be followed by its order, its collation or a
+ * prefix's length. */
 static bool is_item_joined(KeyReader *reader) {
     const SqlToken *token = &reader->token;
     bool is_joined = advance(reader) && is_at_joined_column(reader), is_only_carried = false;

@@ -176,8 +176,8 @@ static void take_common_values(TableProfile *profile, size_t index, const GPtrAr
     }
 }
 
-/* Asks one query for the common values of the chosen columns, and with `with_figures` for the figures of all.
- */
+/* Asks one query for the common values of the chosen columns, and with `with_figures` for the figures
+ * of all. */
 static bool read_joined(const Summariser *summariser, const GArray *chosen, bool with_figures,
                         GError **error) {
     TableProfile *profile = summariser->profile;

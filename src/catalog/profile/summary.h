@@ -13,8 +13,8 @@ typedef struct {
 
 void summary_clear(ColumnSummary *summary);
 
-/* Whether the type is bytes or an array of them. Their range and common values would tell a reader nothing.
- */
+/* Whether the type is bytes or an array of them. Their range and common values would tell a
+ * reader nothing. */
 bool summary_is_binary(const Field *field);
 
 /* A cell as a summary shows it, or NULL if it is binary. */

@@ -44,8 +44,8 @@ static char *pin_sqlite_types(const Statement *statement, const Schema *guessed)
 }
 
 /* The driver passes on the wire's own bytes for a type that it does not know, money as its cents and
- * regproc as a number. It flattens an array of several dimensions, and nothing tells which arrays had them.
- */
+ * regproc as a number. It flattens an array of several dimensions, and nothing tells which arrays
+ * had them. */
 static bool amend_postgres(const ArrowSchema *schema, ArrowType *type, Field *field, GError **error) {
     g_autofree char *opaque = arrow_type_metadata(schema, "ADBC:postgresql:typname");
     g_autofree char *name = arrow_type_metadata(schema, "POSTGRESQL:type");

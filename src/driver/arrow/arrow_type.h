@@ -5,8 +5,8 @@
 #include "data/schema.h"
 #include "driver/arrow/abi.h"
 
-/* In this order: what is mostly a number in a batch, what is spelled as text, bytes, and what has children.
- */
+/* In this order: what is mostly a number in a batch, what is spelled as text, bytes, and what
+ * has children. */
 typedef enum {
     ARROW_NULL,
     ARROW_BITS,

@@ -239,7 +239,8 @@ void bigquery_job_finish(BigqueryConnection *connection, BigqueryJob *job, Cance
     }
     /* The pages of a result do not carry the bill. Only the job's own description does. */
     g_autoptr(Cancel) patience = cancel_new(cancel);
-    cancel_after(patience, cancel_share_of_time(cancel, 0.5, BILL_SECONDS), "BigQuery did not give the bill.");
+    cancel_after(patience, cancel_share_of_time(cancel, 0.5, BILL_SECONDS),
+                 "BigQuery did not give the bill.");
     g_autoptr(GString) url = job_url(connection->target, job, "jobs", NULL);
     json_auto_t *description = bigquery_get_beside_page(connection, url->str, patience, NULL);
     http_abandon(connection->second_http);

@@ -95,8 +95,8 @@ static void report_refusal(HttpClient *http, const json_t *answer, GError **erro
     error_set_engine_code(error, "%s", refusal ? refusal : "");
 }
 
-/* Gives the header that presents the token, and lowers `seconds` to the token's life if the answer states it.
- */
+/* Gives the header that presents the token, and lowers `seconds` to the token's life if the answer
+ * states it. */
 static char *request_token(const BigqueryTarget *target, const char *peer, HttpRequest request,
                            json_int_t *seconds, GError **error) {
     g_autoptr(HttpClient) http = http_client_new(peer, &target->http);

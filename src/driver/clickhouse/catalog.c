@@ -1,5 +1,5 @@
-/* Answers the catalog tools from ClickHouse's system tables, and tells what the login may do beyond reading.
- */
+/* Answers the catalog tools from ClickHouse's system tables, and tells what the login may do
+ * beyond reading. */
 #include "driver/clickhouse/catalog.h"
 
 #include "driver/clickhouse/login.h"

@@ -194,8 +194,8 @@ static bool check_answer(Submission *submission, const char *format, GError **er
         return check_rows_follow(http, format, error) &&
                cutoffs_check_summary(&submission->cutoffs, http_header(http, "X-ClickHouse-Summary"), error);
     if (g_strcmp0(code, CODE_ID_IS_RUNNING) == 0) {
-        /* The kept connection closed with no answer, so libcurl sent the request again. The first still runs.
-         */
+        /* The kept connection closed with no answer, so libcurl sent the request again. The first
+         * still runs. */
         kill_query(submission->connection, submission->running_id);
         return error_set(error, ERROR_CONNECTION, "The connection to %s was lost.", http_peer(http));
     }

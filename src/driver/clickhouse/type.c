@@ -12,8 +12,8 @@ typedef struct {
     bool is_too_deep;
 } Parser;
 
-/* Types that wrap another, such as Nullable, nest only in this order. That bounds the recursion through them.
- */
+/* Types that wrap another, such as Nullable, nest only in this order. That bounds the recursion
+ * through them. */
 typedef enum {
     RANK_ANY,
     RANK_AGGREGATE,

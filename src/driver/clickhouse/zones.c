@@ -26,8 +26,8 @@ static void append_clocks(GString *sql, Dialect dialect, const char *zone_name) 
     g_string_append(sql, "))), times)");
 }
 
-/* The offset for each second in `times`. The server's own timezoneOffset is a day out for many early times.
- */
+/* The offset for each second in `times`. The server's own timezoneOffset is a day out for many
+ * early times. */
 static char *offsets_sql(Dialect dialect, const char *zone_name) {
     GString *sql =
         g_string_new("arrayMap((c, utc, t) -> sign(intDiv(c, 1000000) - intDiv(utc, 1000000)) * 86400"

@@ -7,8 +7,8 @@
 
 #include "sql/statement.h"
 
-/* The answer to CATALOG_DEFAULT_DATABASE: a bare name is looked for in the login's schema, and then in dbo.
- */
+/* The answer to CATALOG_DEFAULT_DATABASE: a bare name is looked for in the login's schema, and then
+ * in dbo. */
 #define TSQL_SEARCH_PATH "SELECT COALESCE(SCHEMA_NAME(), 'dbo'), 1 UNION ALL SELECT 'dbo', 2 ORDER BY 2"
 
 /* Gives 1 if the session reads the day before the month, and otherwise 0. */

@@ -1,6 +1,6 @@
 /* The rows that tell of one table's indexes, constraints, keys, partitions and definition, and the form
- * of the SQL that gives them. That SQL lies here and not with a driver, since ODBC reaches the same engines.
- */
+ * of the SQL that gives them. That SQL lies here and not with a driver, since ODBC reaches the
+ * same engines. */
 #pragma once
 
 #include "driver/catalog.h"

@@ -37,8 +37,8 @@ Rows *duck_collect(Cursor *cursor, GError **error); /* closes it; accepts NULL, 
 Rows *duck_rows(DuckSession *session, const char *sql, GError **error);
 bool duck_run(DuckSession *session, const char *sql, GError **error);
 
-/* Appends the string by which DuckDB's readers take exactly this file, which stays readable after the lock.
- */
+/* Appends the string by which DuckDB's readers take exactly this file, which stays readable after
+ * the lock. */
 void duck_append_path(DuckSession *session, GString *sql, const char *path);
 
 /* DuckDB needs memory for each column that it reads, which it cannot spill. The first of these is for one

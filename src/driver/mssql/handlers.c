@@ -83,8 +83,8 @@ static void record_client_error(GError **failure, int number, const char *text, 
         g_set_error(failure, ROWTAP_ERROR, ERROR_QUERY,
                     "A value holds bytes that are no text in its collation, such as half a surrogate pair, "
                     "and FreeTDS would replace them. CAST the column AS varbinary(max) to read it.");
-    /* db-lib reports a network or log-in fault before SYBEFCON, so SYBEFCON on its own means that TLS failed.
-     */
+    /* db-lib reports a network or log-in fault before SYBEFCON, so SYBEFCON on its own means that
+     * TLS failed. */
     else if (number == SYBEFCON && logging_in && logging_in->requires_tls)
         g_set_error(failure, ROWTAP_ERROR, ERROR_TLS, "TLS failed: the server does not offer it%s.",
                     logging_in->checks_certificate

@@ -12,8 +12,8 @@
 #define CODE_NEEDS_READ_ONLY_INTENT "978"
 
 /* db-lib starts with the ANSI options off, but other clients have them on, and indexed views and XML methods
- * need them. IMPLICIT_TRANSACTIONS gives each statement a transaction to roll back, with no extra round trip.
- */
+ * need them. IMPLICIT_TRANSACTIONS gives each statement a transaction to roll back, with no extra
+ * round trip. */
 static const char session_options[] =
     "SET ANSI_NULLS, ANSI_NULL_DFLT_ON, ANSI_PADDING, ANSI_WARNINGS, ARITHABORT, CONCAT_NULL_YIELDS_NULL, "
     "QUOTED_IDENTIFIER ON; SET NUMERIC_ROUNDABORT OFF; SET IMPLICIT_TRANSACTIONS ON; " TSQL_IS_DAY_FIRST;

@@ -27,8 +27,8 @@ static size_t longest_cell(const Query *query) {
  * The server cuts silently. So the size is set high enough that a cut cell, even in UTF-16, is still longer
  * than `longest_cell`, and is refused.
  *
- * The same command tests an idle link. The query itself could not, since a server is silent while it works.
- */
+ * The same command tests an idle link. The query itself could not, since a server is silent while
+ * it works. */
 bool mssql_begin(MssqlConnection *connection, const Query *query, GError **error) {
     double seconds = connection->base.seconds_to_answer;
     size_t longest = longest_cell(query);

@@ -1,6 +1,6 @@
 /* db-lib takes a server's address and TLS settings only from a file, and reads one such file for the whole
- * process. Before each log-in, this adds the server's section to a scratch file, unless it is there already.
- */
+ * process. Before each log-in, this adds the server's section to a scratch file, unless it is
+ * there already. */
 #include "driver/mssql/mssql.h"
 #include "os/file.h"
 

@@ -163,8 +163,8 @@ static int64_t datetime_milliseconds(const DBDATETIME *value) {
     return ticks_at_midnight(value->dtdays, 3) + ((int64_t)value->dttime * 10 + 1) / 3;
 }
 
-/* A datetimeoffset arrives in UTC with its own offset. An integer cell has no room for that, so it is text.
- */
+/* A datetimeoffset arrives in UTC with its own offset. An integer cell has no room for that, so it
+ * is text. */
 static void set_instant(Batch *batch, Column *column, const DBDATETIMEALL *value, unsigned scale) {
     int32_t offset = value->offset * 60;
     int64_t local = ticks_at_midnight(value->date, scale) + ticks_of_day(value, scale) +

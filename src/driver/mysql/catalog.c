@@ -222,8 +222,8 @@ bool mysqld_browse(Connection *base, const CatalogRequest *request, Rows *rows, 
     MysqldConnection *connection = (MysqldConnection *)base;
     if (request->question != CATALOG_VERSION)
         return add_powers(connection, request->cancel, rows, error);
-    /* A look-alike keeps no counts of changes, so its schema is not cached. Asking may be what finds it out.
-     */
+    /* A look-alike keeps no counts of changes, so its schema is not cached. Asking may be what finds
+     * it out. */
     g_autoptr(GError) failure = NULL;
     g_autoptr(Rows) versions = rows_new();
     if (!connection->is_look_alike && add_version(connection, request, versions, &failure) &&

@@ -348,8 +348,8 @@ MYSQL_STMT *commands_read_prepared(CommandQueue *commands, GError **error) {
     return command ? commands->prepared : NULL;
 }
 
-/* MariaDB does not repeat the columns that it gave when it prepared the statement, unless they have changed.
- */
+/* MariaDB does not repeat the columns that it gave when it prepared the statement, unless they
+ * have changed. */
 bool commands_read_columns(CommandQueue *commands, const MYSQL_FIELD **columns, size_t *count,
                            GError **error) {
     g_autoptr(MysqldCommand) command = read_wanted(commands, error);

@@ -12,8 +12,8 @@ typedef enum {
     ROWS_BOTH_WAYS,
 } RowForm;
 
-/* ROWS_BINARY, ROWS_TEXT, or ROWS_UNDECIDED where a wrong guess could cost more than the trip that it saves.
- */
+/* ROWS_BINARY, ROWS_TEXT, or ROWS_UNDECIDED where a wrong guess could cost more than the trip that
+ * it saves. */
 RowForm guess_row_form(const Query *query, bool is_mariadb);
 
 /* Whether the statement might give many rows. */

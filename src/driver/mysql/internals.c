@@ -73,8 +73,8 @@ static int pass_tls_gate(MYSQL_PLUGIN_VIO *channel, MYSQL *client) {
 }
 
 static void *set_up_library(G_GNUC_UNUSED void *data) {
-    /* These are declared in client_plugin.h, but that includes a header which the library does not install.
-     */
+    /* These are declared in client_plugin.h, but that includes a header which the library does
+     * not install. */
     enum {
         AUTHENTICATION_PLUGIN = 2,
         PLUGIN_INTERFACE = 0x0100

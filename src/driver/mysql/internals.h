@@ -30,8 +30,8 @@ void internals_let_tls_be_absent(bool is_on);
 const char *internals_name_to_verify_chain(const char *host);
 
 /* The library's own calls wait for each answer, which makes a round trip of every command. So these send a
- * command, read the answer to a PREPARE, and free a statement without a word if the server has forgotten it.
- */
+ * command, read the answer to a PREPARE, and free a statement without a word if the server has
+ * forgotten it. */
 bool internals_send(MYSQL *client, enum enum_server_command command, const char *payload, size_t length);
 bool internals_read_prepared(MYSQL_STMT *prepared);
 void internals_close_statement(MYSQL_STMT *prepared, bool is_forgotten);

@@ -46,8 +46,8 @@ static void set_tls_options(MYSQL *client, const TlsOptions *tls, const char *na
     const my_bool uses_tls = tls->mode != TLS_DISABLED, verifies = name_to_verify != NULL;
     mysql_optionsv(client, MYSQL_OPT_SSL_ENFORCE, &uses_tls);
     mysql_optionsv(client, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
-    /* From 3.4 on, the library accepts an unknown authority's certificate unless it is given a file of them.
-     */
+    /* From 3.4 on, the library accepts an unknown authority's certificate unless it is given a file
+     * of them. */
     const char *authorities = tls->ca_file;
     if (verifies && !authorities && mysql_get_client_version() >= 30400)
         authorities = system_roots_set_up();
@@ -63,8 +63,8 @@ static const char *choose_name_to_verify(const TlsOptions *tls, const char *host
 }
 
 /* A server, or anyone who poses as it, chooses the method. mysql_clear_password and dialog ask for the
- * password itself. So do the SHA-2 methods: in clear within TLS, and else under a key that the server names.
- */
+ * password itself. So do the SHA-2 methods: in clear within TLS, and else under a key that the
+ * server names. */
 #define HASHING_METHODS TLS_GATE ",mysql_native_password,client_ed25519,parsec,auth_gssapi_client"
 #define SHA2_METHODS ",caching_sha2_password,sha256_password"
 

@@ -105,8 +105,8 @@ static void add_text(GPtrArray *assignments, Dialect dialect, const char *start,
 
 /* The reset after a query brings back the server's current defaults, so these repeat the time zone and the
  * sql_mode that rowtap's lexer was told of. They make the whole session read-only, because a read-only
- * transaction would still allow DDL. They also lift the limit at which GROUP_CONCAT silently cuts its result.
- */
+ * transaction would still allow DDL. They also lift the limit at which GROUP_CONCAT silently cuts
+ * its result. */
 static void add_wishes(GPtrArray *wishes, const MysqldConnection *connection, const Rows *facts) {
     Dialect dialect = connection->base.dialect;
     bool has_old_name = mysql_get_server_version(connection->client) <

@@ -1,5 +1,5 @@
-/* This file checks the options of a MySQL or MariaDB URL when rowtap starts, and keeps them for each log-in.
- */
+/* This file checks the options of a MySQL or MariaDB URL when rowtap starts, and keeps them for
+ * each log-in. */
 #include "driver/mysql/mysqld.h"
 #include "driver/mysql/stored/stored_login.h"
 #include "net/loopback.h"
@@ -85,8 +85,8 @@ static bool read_options(const Url *url, MysqldTarget *target, GError **error) {
               tls_options_read(&target->tls, &tls_spelling, &(OptionSource){.url = url}, error) &&
               check_honoured(url, target, error);
     target->connect_seconds = (unsigned)seconds;
-    /* By default TLS is used if the server offers it, except on this machine, where it would only cost time.
-     */
+    /* By default TLS is used if the server offers it, except on this machine, where it would only
+     * cost time. */
     if (target->tls.mode == TLS_UNSPECIFIED)
         target->tls.mode = target->socket || net_is_loopback(target->host) ? TLS_DISABLED : TLS_PREFERRED;
     return ok;

@@ -2,8 +2,8 @@
  * that type. A value that cannot be parsed keeps the driver's text. */
 #include "data/number.h"
 #include "data/temporal.h"
-#include "driver/odbc/utf16.h"
 #include "driver/odbc/odbc.h"
+#include "driver/odbc/utf16.h"
 
 #define LARGEST_EXPONENT 400
 #define DATE_LENGTH 10

@@ -1,6 +1,6 @@
 /* An ODBC function can hang on a dead link, and ODBC has neither a socket to close nor a cancel that is sure
- * to work. So a connection is used from a thread of its own, a worker, which its one caller can leave behind.
- */
+ * to work. So a connection is used from a thread of its own, a worker, which its one caller can
+ * leave behind. */
 #pragma once
 
 #include "base/cancel.h"

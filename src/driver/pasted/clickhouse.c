@@ -1,5 +1,5 @@
-/* How ClickHouse Cloud, clickhouse-connect, clickhouse-client, Go, JDBC and ADO.NET name a ClickHouse server.
- */
+/* How ClickHouse Cloud, clickhouse-connect, clickhouse-client, Go, JDBC and ADO.NET name a
+ * ClickHouse server. */
 #include "driver/pasted/spellings.h"
 
 static const Rewrite rewrites[] = {

@@ -22,8 +22,8 @@ const PostgresType *binary_format_type(TypeKind kind, unsigned bits) {
     return NULL;
 }
 
-/* Spells an infinity, or a value outside the years 1 to 9999, as the server would. The year before 1 is 1 BC.
- */
+/* Spells an infinity, or a value outside the years 1 to 9999, as the server would. The year before 1 is
+ * 1 BC. */
 static char *spell(TypeKind kind, int64_t value) {
     bool is_date = kind == TYPE_DATE;
     if (value == (is_date ? INT32_MAX : INT64_MAX) || value == (is_date ? INT32_MIN : INT64_MIN))

@@ -110,8 +110,8 @@ static bool count_items(WireText text, char delimiter, size_t *count) {
     return true;
 }
 
-/* Removes an item's quotes and escapes in place. The quotes and the delimiter before it become room to grow.
- */
+/* Removes an item's quotes and escapes in place. The quotes and the delimiter before it become room
+ * to grow. */
 static WireText unquote(WireText item) {
     char *out = item.data + 1;
     for (const char *at = item.data + 1, *end = item.data + item.length - 1; at < end; at++) {

@@ -27,8 +27,8 @@ static void add_setting(PostgresConnection *connection, const char *command) {
 void exchange_add_begin(PostgresConnection *connection, const char *command, Cancel *cancel) {
     Buffer *out = &connection->wire.out;
     message_add_command(out, command);
-    /* The reply to BEGIN is the sign of life, and shows the distance: the statement may wait long for a lock.
-     */
+    /* The reply to BEGIN is the sign of life, and shows the distance: the statement may wait long for
+     * a lock. */
     if (connection->base.seconds_to_answer > 0 || connection->base.round_trip_seconds == 0)
         message_add_flush(out);
     for (guint i = 0; i < connection->settings->len; i++)

@@ -1,5 +1,5 @@
-/* Reads the options of ConnectorX's redshift-iam:// URLs, and chooses among AWS's three calls for a password.
- */
+/* Reads the options of ConnectorX's redshift-iam:// URLs, and chooses among AWS's three calls for
+ * a password. */
 #include "driver/postgres/redshift_iam.h"
 
 #include "data/json_value.h"

@@ -5,7 +5,6 @@
 #include "data/schema.h"
 #include "driver/catalog.h"
 
-
 enum {
     OID_INFERRED = 0,
 

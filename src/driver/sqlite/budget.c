@@ -103,8 +103,8 @@ bool budget_grow_temporary(Budget *budget, int64_t bytes, const char *folder) {
                          " MiB of temporary files. " SMALLER_WORK
                          ", or raise max_temp_mib in the source's URL.",
                          budget->temporary_limit / (int64_t)MEBIBYTE);
-    /* A call stops when it has written as much as is still free, so it takes at most half of what it found.
-     */
+    /* A call stops when it has written as much as is still free, so it takes at most half of what
+     * it found. */
     if (total / BYTES_BETWEEN_DISK_CHECKS != budget->temporary_used / BYTES_BETWEEN_DISK_CHECKS &&
         os_free_space(folder) <= (uint64_t)total)
         return error_set(first_refusal(budget), ERROR_LIMIT,

@@ -38,8 +38,8 @@ static const char columns_sql[] =
     "  pragma_index_info(l.name) i WHERE l.\"unique\" AND NOT l.partial GROUP BY l.name HAVING count(*) = 1)"
     " FROM pragma_table_xinfo(?1) WHERE hidden <> 1";
 
-/* The same of a table with no index. SQLite is slow to find a table among thousands, and this does so once.
- */
+/* The same of a table with no index. SQLite is slow to find a table among thousands, and this does
+ * so once. */
 static const char unindexed_columns_sql[] = "SELECT ?1, name, CASE type WHEN '' THEN 'ANY' ELSE type END, "
                                             "NOT \"notnull\" AND pk = 0, dflt_value, NULL, pk"
                                             " FROM pragma_table_xinfo(?1) WHERE hidden <> 1";

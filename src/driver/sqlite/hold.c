@@ -32,8 +32,8 @@ static bool read_header(SqliteConnection *connection, GError **error) {
     connection->wal_bytes = database_file_first_wal(connection->file).size;
     if (database_file_wal_mode(connection->file) != WAL_SHARED)
         return true;
-    /* Only with the -shm file open can a checkpoint be told from other changes, so drop what was read before.
-     */
+    /* Only with the -shm file open can a checkpoint be told from other changes, so drop what was
+     * read before. */
     sqlite3_db_release_memory(connection->database);
     sqlite_take_stamp(connection);
     return stamp_is_same_file(before, connection->stamp) ? sqlite_check_log(connection, shm, error)

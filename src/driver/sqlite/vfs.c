@@ -82,8 +82,8 @@ static int keep_file(G_GNUC_UNUSED sqlite3_vfs *vfs, G_GNUC_UNUSED const char *n
 }
 
 #ifdef G_OS_WIN32
-/* Here SQLite follows no link by itself, and would miss the rows in the log that lies beside the real file.
- */
+/* Here SQLite follows no link by itself, and would miss the rows in the log that lies beside the
+ * real file. */
 static int find_real_path(G_GNUC_UNUSED sqlite3_vfs *vfs, const char *name, int room, char *out) {
     g_autofree char *resolved = os_path_resolve(NULL, name);
     return system_vfs->xFullPathname(system_vfs, resolved ? resolved : name, room, out);

@@ -35,8 +35,8 @@ static bool is_transient(HttpClient *http) {
     return status == 429 || (status >= 502 && status <= 504);
 }
 
-/* Sending again is safe: a page can be fetched twice, and a posted statement runs only once it is followed.
- */
+/* Sending again is safe: a page can be fetched twice, and a posted statement runs only once it
+ * is followed. */
 static bool send_request(TrinoConnection *connection, HttpRequest request, GError **error) {
     const TrinoTarget *target = connection->target;
     g_autofree char *transaction = g_strconcat(

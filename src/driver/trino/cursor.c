@@ -1,5 +1,5 @@
-/* Runs each query in a read-only transaction of its own, and checks that all its pages have the same columns.
- */
+/* Runs each query in a read-only transaction of its own, and checks that all its pages have the
+ * same columns. */
 #include "driver/trino/cursor.h"
 
 #include "driver/trino/values.h"

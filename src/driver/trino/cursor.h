@@ -1,5 +1,5 @@
-/* Runs a user's statement on Trino and reads its rows. These are the driver's `query`, `fetch` and `close`.
- */
+/* Runs a user's statement on Trino and reads its rows. These are the driver's `query`, `fetch`
+ * and `close`. */
 #pragma once
 
 #include "driver/driver.h"

@@ -25,8 +25,8 @@ struct ParquetFile {
     OpenStripe *open_stripe;
     Pager *pager;
 
-    /* The footer's entries for the row groups. The earlier ones may be in a file, so that memory stays flat.
-     */
+    /* The footer's entries for the row groups. The earlier ones may be in a file, so that memory
+     * stays flat. */
     size_t group_count;
     Buffer entries;
     FILE *early_entries;

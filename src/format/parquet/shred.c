@@ -41,8 +41,8 @@ static CellTag slot_tag(const Column *column, LevelSlot slot) {
     return slot.cell == ABSENT ? CELL_NULL : column->tags[slot.cell];
 }
 
-/* Adds values to the leaf's run, and makes room for their definition levels. Says whether any cell is NULL.
- */
+/* Adds values to the leaf's run, and makes room for their definition levels. Says whether any cell
+ * is NULL. */
 static bool extend_run(Shredder *shredder, LeafStore *store, Conversion conversion, uint8_t **levels) {
     LeafRun *run = shredder->run++;
     if (!run->store)

@@ -109,8 +109,8 @@ static GString *make_styles(const XlsxPlan *plan) {
              "<cellStyle name=\"Normal\" xfId=\"0\" builtinId=\"0\"/></cellStyles></styleSheet>");
 }
 
-/* Wide enough for the name, its filter button and typical values: a number that does not fit shows as `####`.
- */
+/* Wide enough for the name, its filter button and typical values: a number that does not fit shows
+ * as `####`. */
 static long column_width(const Field *field) {
     static const uint8_t widths[TYPE_ANY + 1] = {
         [TYPE_TEXT] = 20,      [TYPE_INTEGER] = 17, [TYPE_DECIMAL] = 18, [TYPE_FLOAT] = 17,

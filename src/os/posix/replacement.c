@@ -133,8 +133,8 @@ static bool take_name(OsReplacement *file) {
     return true;
 }
 
-/* A link, unlike a renaming, fails if the name is taken. A file system without links can only be asked first.
- */
+/* A link, unlike a renaming, fails if the name is taken. A file system without links can only be
+ * asked first. */
 static bool take_free_name(OsReplacement *file) {
     if (!file->temporary)
         return name_unnamed(file->descriptor, file->path);

@@ -1,5 +1,5 @@
-/* Child processes on Windows. Each is in a job that only this process holds, and that kills when it closes.
- */
+/* Child processes on Windows. Each is in a job that only this process holds, and that kills when
+ * it closes. */
 #include "os/child.h"
 
 #include "os/windows/native.h"

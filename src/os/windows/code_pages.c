@@ -30,8 +30,8 @@ int __wrap_tds_sys_iconv_close(TextConverter *converter) {
     return 0;
 }
 
-/* The bytes before the first character that is broken, or not yet whole. `fault` says which, as iconv does.
- */
+/* The bytes before the first character that is broken, or not yet whole. `fault` says which, as
+ * iconv does. */
 static size_t whole_utf16(const guchar *text, size_t length, int *fault) {
     size_t at = 0;
     for (; at + 2 <= length; at += 2) {

@@ -112,8 +112,8 @@ bool native_is_plain_name(const char *name) {
     return *name && pattern && g_utf8_validate(name, -1, NULL) && !g_regex_match(pattern, name, 0, NULL);
 }
 
-/* Other reparse points, such as OneDrive's, are the files themselves. One that hides its tag may be a link.
- */
+/* Other reparse points, such as OneDrive's, are the files themselves. One that hides its tag may be
+ * a link. */
 bool native_is_link(DWORD attributes, DWORD tag) {
     return attributes & FILE_ATTRIBUTE_REPARSE_POINT && (!tag || IsReparseTagNameSurrogate(tag));
 }

@@ -73,14 +73,16 @@ void inventory_free(Inventory *inventory) {
 
 /* Asking */
 
-static bool want(Inventory *inventory, bool is_table, const char *database, const char *name, GError **error) {
+static bool want(Inventory *inventory, bool is_table, const char *database, const char *name,
+                 GError **error) {
     char *key =
         g_strdup_printf("%d %zu %s%s", is_table, database ? strlen(database) + 1 : 0, database ?: "", name);
     if (!g_hash_table_add(inventory->asked, key))
         return true;
     WantedName wanted = {.is_table = is_table, .database = g_strdup(database), .name = g_strdup(name)};
     g_ptr_array_add(inventory->wanted, g_memdup2(&wanted, sizeof wanted));
-    return inventory->wanted->len - inventory->first_unasked < MOST_NAMES_ASKED || inventory_ask(inventory, error);
+    return inventory->wanted->len - inventory->first_unasked < MOST_NAMES_ASKED ||
+           inventory_ask(inventory, error);
 }
 
 bool inventory_want_table(Inventory *inventory, const char *database, const char *name, GError **error) {

@@ -13,8 +13,8 @@ typedef struct {
     const char *short_types, *long_types;
     const char *unordered_types; /* beside those of all dialects */
     const char *binary_types;    /* that hold nothing else */
-    /* Makes the engine group by sorting, which is faster for text, but compares only the start of a long one.
-     */
+    /* Makes the engine group by sorting, which is faster for text, but compares only the start of a
+     * long one. */
     const char *sorting_hint;
     bool can_join;      /* see profile_joined_sql */
     bool counts_blanks; /* at the end of text, in every collation */

@@ -87,8 +87,8 @@ static void append_placeholder(Rewriter *rewriter, BoundValue *value, bool is_te
         return;
     }
     /* Uses of a name share a number, so that the engine sees the same expression in SELECT and GROUP BY. One
-     * that is tested, as in `:a IS NULL`, gets its own, since its cast would settle the type of the others.
-     */
+     * that is tested, as in `:a IS NULL`, gets its own, since its cast would settle the type of
+     * the others. */
     const Wrapper *wrapper = wrapper_for(rewriter->grammar, value->parameter, is_tested);
     bool stands_apart = wrapper == &rewriter->grammar->tested_text;
     size_t number = value->number;

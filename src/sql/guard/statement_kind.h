@@ -1,5 +1,5 @@
-/* Tells from the first words of a statement whether it is a query, a report such as SHOW, or something else.
- */
+/* Tells from the first words of a statement whether it is a query, a report such as SHOW, or
+ * something else. */
 #pragma once
 
 #include "base/error.h"

@@ -61,8 +61,8 @@ static size_t start_length(const char *text, size_t length, size_t most) {
     return MIN(length, most);
 }
 
-/* Appends a value's text, and describes the value. Of a huge one, only a little over the ceiling is spelled.
- */
+/* Appends a value's text, and describes the value. Of a huge one, only a little over the ceiling
+ * is spelled. */
 static LongValue append_text(HeldRows *held, const Batch *batch, const Column *column, size_t row) {
     uint8_t tag = column->tags[row];
     Cell cell = column->cells[row];

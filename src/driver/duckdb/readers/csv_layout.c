@@ -16,8 +16,8 @@ typedef struct {
     double evenness; /* the share of its records that have the header's length */
 } CsvCandidate;
 
-/* Gives the start of the next line, and counts a character on the way. It only bounds what DuckDB is asked.
- */
+/* Gives the start of the next line, and counts a character on the way. It only bounds what DuckDB
+ * is asked. */
 static const char *next_line(const char *at, const char *end, char counted, size_t *count) {
     for (bool is_quoted = false; at < end; at++) {
         is_quoted ^= *at == '"';

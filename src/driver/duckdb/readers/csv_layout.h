@@ -1,5 +1,5 @@
-/* Chooses a CSV file's delimiter and first line, by having DuckDB read its start with each likely delimiter.
- */
+/* Chooses a CSV file's delimiter and first line, by having DuckDB read its start with each
+ * likely delimiter. */
 #pragma once
 
 #include "driver/duckdb/readers/file_table.h"

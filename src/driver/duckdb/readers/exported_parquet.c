@@ -56,8 +56,8 @@ static bool try_type(Restoring *restoring, const char *text, const char *type, c
     return true;
 }
 
-/* Such as MySQL's sum of a BIGINT, which has 41. The scale gives way to the whole digits, if only zeros go.
- */
+/* Such as MySQL's sum of a BIGINT, which has 41. The scale gives way to the whole digits, if only
+ * zeros go. */
 static bool restore_decimal(Restoring *restoring, GError **error) {
     g_autoptr(Rows) answer =
         survey(restoring, "max(length(regexp_extract(v, '^-?0*(\\d*)', 1)))", restoring->column, error);

@@ -1,6 +1,6 @@
 /* What the readers of this folder learn of a file, and what they are given. Each examines all of a file's
- * values once. DuckDB's own guesses are never used, since they rest on a sample and round what does not fit.
- */
+ * values once. DuckDB's own guesses are never used, since they rest on a sample and round what does
+ * not fit. */
 #pragma once
 
 #include "driver/duckdb/readers/outline.h"
@@ -38,8 +38,8 @@ void file_table_add_note(FileTable *table, const char *format, ...) G_GNUC_PRINT
 
 typedef bool FileExaminer(const FileReading *reading, FileTable *table, GError **error);
 
-/* The temporary copy of a file. It counts against the call's limits, and has its name only once it is whole.
- */
+/* The temporary copy of a file. It counts against the call's limits, and has its name only once it
+ * is whole. */
 typedef struct FileCopy FileCopy;
 
 FileCopy *file_copy_begin(const FileReading *reading, GError **error);

@@ -14,8 +14,8 @@ typedef enum {
 } KeyKind;
 
 /* An ENUM is stored in another order than it compares in, and a TIMESTAMP's text can stand for two instants.
- * Several releases of MariaDB compare UUIDs in another order than their index has (MDEV-31926, MDEV-35468).
- */
+ * Several releases of MariaDB compare UUIDs in another order than their index has
+ * (MDEV-31926, MDEV-35468). */
 static const char *const types_of_kind[] = {[KEY_INTEGER] = "tinyint smallint mediumint int bigint",
                                             [KEY_DECIMAL] = "decimal",
                                             [KEY_DATE] = "date datetime",
@@ -128,8 +128,8 @@ const char *clustered_key_leading_integer(const ClusteredKey *key) {
     return key->columns[0].kind == KEY_INTEGER ? key->columns[0].name : NULL;
 }
 
-/* A comparison of whole rows would not be turned into a range of the index. `last` compares the last column.
- */
+/* A comparison of whole rows would not be turned into a range of the index. `last` compares the
+ * last column. */
 static void append_comparison(GString *sql, const ClusteredKey *key, GStrv place, const char *last) {
     for (size_t i = 0; i + 1 < key->count; i++)
         g_string_append_printf(sql, "(%s %c %s OR %s = %s AND ", key->columns[i].name, *last, place[i],

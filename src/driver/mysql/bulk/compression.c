@@ -43,8 +43,8 @@ static bool may_change(const MysqldConnection *connection) {
 }
 
 /* How long the sample takes to arrive, or a negative number on failure. The time after its first packet is
- * free of the round trip's jitter, but looks too short if this thread was held up before it saw that packet.
- */
+ * free of the round trip's jitter, but looks too short if this thread was held up before it saw
+ * that packet. */
 static double time_sample(MysqldConnection *connection) {
     commands_add_query(connection->commands, "SELECT REPEAT('x', " G_STRINGIFY(SAMPLE_BYTES) ")",
                        ANSWER_WANTED);

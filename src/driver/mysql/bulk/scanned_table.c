@@ -24,8 +24,8 @@ enum {
     FOUND_IS_PLAIN
 };
 
-/* Partitions are read one after another, not in the key's order. A virtual column is computed as it is read.
- */
+/* Partitions are read one after another, not in the key's order. A virtual column is computed as it
+ * is read. */
 #define TABLE_SQL \
     "SELECT table_schema, table_name, avg_row_length, engine = 'InnoDB' AND table_type = 'BASE TABLE'" \
     " AND create_options NOT LIKE '%%partitioned%%'" \

@@ -47,8 +47,8 @@ void snapshot_add(MysqldConnection *connection, const char *from, const Snapshot
                            ANSWER_WANTED);
         commands_add_query(commands, STATUS_SQL, ANSWER_WANTED);
     }
-    /* A later reader must not queue behind an ALTER that waits for the first. MySQL's least wait is a second.
-     */
+    /* A later reader must not queue behind an ALTER that waits for the first. MySQL's least wait is
+     * a second. */
     commands_add_query(commands,
                        connection->is_mariadb ? "SET lock_wait_timeout = 0" : "SET lock_wait_timeout = 1",
                        ANSWER_CHECKED);

@@ -14,8 +14,8 @@
 
 typedef struct SnapshotProof SnapshotProof;
 
-/* False for a server that is known to lack the counter, or whose other sessions might reach another server.
- */
+/* False for a server that is known to lack the counter, or whose other sessions might reach
+ * another server. */
 bool snapshot_may_be_proved(const MysqldConnection *connection);
 
 /* Queues the start of a transaction that locks the table in `from` as a query would, and then takes its

@@ -1,5 +1,5 @@
-/* Walks a plan's nodes, and then the tokens of its expressions. Whatever is not known to be harmless is not.
- */
+/* Walks a plan's nodes, and then the tokens of its expressions. Whatever is not known to be harmless
+ * is not. */
 #include "driver/postgres/split/plan.h"
 
 #include "driver/postgres/split/scan_text.h"

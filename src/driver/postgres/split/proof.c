@@ -45,8 +45,8 @@ enum {
 
 /* The plan of a query that reads nothing, but changes the search path after it has been parsed. The plan is
  * printed last, and so gives the schema of every operator, function and type that is not built in. Asked
- * twice, it shows whether the query means the same under the user's search path as under that of the ranges.
- */
+ * twice, it shows whether the query means the same under the user's search path as under that of
+ * the ranges. */
 #define MEANING_SQL \
     "EXPLAIN (ANALYZE, VERBOSE, COSTS OFF, TIMING OFF, SUMMARY OFF, BUFFERS OFF, FORMAT JSON) %s" \
     " LIMIT 0 * pg_catalog.length(pg_catalog.set_config('search_path', '" BUILT_INS "', true))"

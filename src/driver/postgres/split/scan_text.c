@@ -1,5 +1,5 @@
-/* Finds the one relation in a query's tokens, and gives up at any clause that could add, drop or move rows.
- */
+/* Finds the one relation in a query's tokens, and gives up at any clause that could add, drop or
+ * move rows. */
 #include "driver/postgres/split/scan_text.h"
 
 #include "sql/generate/quote.h"
