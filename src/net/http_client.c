@@ -2,6 +2,7 @@
 #include "net/http_client.h"
 
 #include "base/limits.h"
+#include "net/url.h"
 
 #include <curl/curl.h>
 
@@ -75,8 +76,8 @@ void http_client_dial(HttpClient *client, const Dial *dial) {
         return;
     /* HOST:PORT:NEW-HOST:NEW-PORT. An empty part matches anything, or stays as it is. */
     g_autoptr(GString) rule = g_string_new("::");
-    const char *address = dial->address ? dial->address : "";
-    g_string_append_printf(rule, strchr(address, ':') ? "[%s]:" : "%s:", address);
+    g_autofree char *address = url_write_host(dial->address ? dial->address : "");
+    g_string_append_printf(rule, "%s:", address);
     if (dial->port)
         g_string_append_printf(rule, "%u", dial->port);
     client->connect_to = curl_slist_append(NULL, rule->str);

@@ -32,7 +32,8 @@ GString *http_origin(bool is_secure, const char *host, unsigned port, GError **e
         return NULL;
     }
     GString *origin = g_string_new(is_secure ? "https://" : "http://");
-    g_string_append_printf(origin, strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
+    g_autofree char *written = url_write_host(host);
+    g_string_append_printf(origin, "%s:%u", written, port);
     return origin;
 }
 

@@ -1,6 +1,8 @@
 /* Reads an option from a URL or a variable, and names it in errors as the user wrote it. */
 #include "net/option_source.h"
 
+#include "net/setting.h"
+
 char *option_source_spell(const OptionSource *source, const char *name) {
     g_autofree char *capitals = g_ascii_strup(name, -1);
     return source->url ? g_strdup(name) : g_strconcat(source->prefix, capitals, NULL);

@@ -3,6 +3,7 @@
 #include "net/ssh_tunnel.h"
 
 #include "base/thread.h"
+#include "net/url.h"
 #include "os/child.h"
 
 #include <errno.h>
@@ -56,8 +57,8 @@ SshTunnel *ssh_tunnel_new(const char *bastion, const Destination *destination, G
     g_mutex_init(&tunnel->lock);
     tunnel->unread = g_string_new(NULL);
     tunnel->remarks = g_string_new(NULL);
-    tunnel->destination = g_strdup_printf(strchr(destination->host, ':') ? "[%s]:%u" : "%s:%u",
-                                          destination->host, destination->port);
+    g_autofree char *far_host = url_write_host(destination->host);
+    tunnel->destination = g_strdup_printf("%s:%u", far_host, destination->port);
     g_autoptr(GRegex) pattern = g_regex_new(BASTION_PATTERN, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (g_regex_match(pattern, bastion, 0, &match)) {

@@ -1,6 +1,8 @@
 /* Turns the TLS options of any engine into a mode and three files. */
 #include "net/tls_options.h"
 
+#include "net/setting.h"
+
 /* Checks that the option names a readable file, unless its value is `exempt`. */
 static bool read_file(const OptionSource *source, const char *name, const char *exempt, char **path,
                       GError **error) {

@@ -3,9 +3,8 @@
 
 #include "base/fuzzy_distance.h"
 #include "net/secret_patterns.h"
-#include "os/file.h"
+#include "net/setting.h"
 
-#include <errno.h>
 #include <string.h>
 
 #define ESCAPE_ADVICE "If the password has one of # / ? @ &, escape it as %%23, %%2F, %%3F, %%40 or %%26."
@@ -240,32 +239,6 @@ bool url_option_number(const Url *url, const char *name, guint64 maximum, guint6
     return setting_read_number(name, url_option(url, name), maximum, value, error);
 }
 
-bool setting_read_flag(const char *name, const char *text, bool *value, GError **error) {
-    static const char *const no_then_yes[] = {"false", "true", "0", "1", "no", "yes", "off", "on"};
-    if (!text)
-        return true;
-    for (size_t i = 0; i < G_N_ELEMENTS(no_then_yes); i++)
-        if (g_ascii_strcasecmp(text, no_then_yes[i]) == 0) {
-            *value = i % 2;
-            return true;
-        }
-    return error_set(error, ERROR_INVALID, "%s must be true or false.", name);
-}
-
-bool setting_read_number(const char *name, const char *text, guint64 maximum, guint64 *value,
-                         GError **error) {
-    return !text || g_ascii_string_to_unsigned(text, 10, 0, maximum, value, NULL) ||
-           error_set(error, ERROR_INVALID, "%s must be a whole number, at most %" G_GUINT64_FORMAT ".", name,
-                     maximum);
-}
-
-bool setting_check_file(const char *name, const char *path, GError **error) {
-    if (!path)
-        return true;
-    if (strstr(path, "PRIVATE KEY"))
-        return error_set(error, ERROR_INVALID, "%s: give the path of the key's file, not its contents.",
-                         name);
-    int fault = !os_file_is_readable(path) ? errno : g_file_test(path, G_FILE_TEST_IS_DIR) ? EISDIR : 0;
-    return !fault ||
-           error_set(error, ERROR_INVALID, "%s: cannot read %s: %s.", name, path, g_strerror(fault));
+char *url_write_host(const char *host) {
+    return strchr(host, ':') ? g_strdup_printf("[%s]", host) : g_strdup(host);
 }

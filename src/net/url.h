@@ -40,8 +40,5 @@ const char *url_option(const Url *url, const char *name);
 bool url_option_flag(const Url *url, const char *name, bool *value, GError **error);
 bool url_option_number(const Url *url, const char *name, guint64 maximum, guint64 *value, GError **error);
 
-/* The same checks for settings that do not come from a URL. `name` is for the message. A NULL text or path
- * means that the setting is absent, which is no error. */
-bool setting_read_flag(const char *name, const char *text, bool *value, GError **error);
-bool setting_read_number(const char *name, const char *text, guint64 maximum, guint64 *value, GError **error);
-bool setting_check_file(const char *name, const char *path, GError **error);
+/* The host as it stands before `:PORT`: an IPv6 address is put in brackets. */
+char *url_write_host(const char *host);

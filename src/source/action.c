@@ -104,3 +104,12 @@ bool source_act(Source *source, const Access *access, const SourceAction *action
         pause = MIN(2 * pause, LONGEST_PAUSE_SECONDS);
     }
 }
+
+bool source_act_and_release(Source *source, const Access *access, const SourceAction *action,
+                            GError **error) {
+    Lease lease;
+    if (!source_act(source, access, action, &lease, error))
+        return false;
+    connection_pool_give(source->pool, &lease);
+    return true;
+}

@@ -39,6 +39,9 @@ typedef struct {
 bool source_act(Source *source, const Access *access, const SourceAction *action, Lease *lease,
                 GError **error);
 
+/* The same, for an action that is complete once it has started. It gives the connection back. */
+bool source_act_and_release(Source *source, const Access *access, const SourceAction *action, GError **error);
+
 /* Starts another action on a lease that is still held, with a new connection if that one is spent. The error
  * is the driver's own. A failure to connect ends the lease. */
 bool source_act_again(Source *source, const Access *access, const SourceAction *action, Lease *lease,

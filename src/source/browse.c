@@ -176,11 +176,8 @@ Rows *source_browse(Source *source, CatalogQuestion asked, const char *database,
                     const Access *access, GError **error) {
     CatalogRequest request = {asked, database, table, access->cancel, access->receipt, access->files};
     Question question = {.driver = source->driver, .request = &request};
-    Lease lease;
-    if (source_act(source, access, &(SourceAction){.start = answer_or_fall_back, .data = &question}, &lease,
-                   error))
-        connection_pool_give(source->pool, &lease);
-    else
+    if (!source_act_and_release(source, access,
+                                &(SourceAction){.start = answer_or_fall_back, .data = &question}, error))
         g_clear_pointer(&question.rows, rows_free);
     return question.rows;
 }

@@ -169,10 +169,7 @@ static Rows *inquire(Source *source, CatalogQuestion question, const char *datab
                                           .cancel = access->cancel,
                                           .receipt = access->receipt,
                                           .files = access->files}};
-    Lease lease;
-    if (source_act(source, access, &(SourceAction){.start = answer, .data = &inquiry}, &lease, error))
-        connection_pool_give(source->pool, &lease);
-    else
+    if (!source_act_and_release(source, access, &(SourceAction){.start = answer, .data = &inquiry}, error))
         g_clear_pointer(&inquiry.rows, rows_free);
     *has_references = inquiry.rows && inquiry.has_references;
     return inquiry.rows;

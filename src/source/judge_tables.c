@@ -67,10 +67,7 @@ static bool answer(Lease *lease, void *data, GError **error) {
 
 Inventory *source_judge_tables(Source *source, const GArray *tables, const Access *access, GError **error) {
     TableInquiry inquiry = {source, tables, {.cancel = access->cancel, .receipt = access->receipt}, NULL};
-    Lease lease;
-    if (source_act(source, access, &(SourceAction){.start = answer, .data = &inquiry}, &lease, error))
-        connection_pool_give(source->pool, &lease);
-    else
+    if (!source_act_and_release(source, access, &(SourceAction){.start = answer, .data = &inquiry}, error))
         g_clear_pointer(&inquiry.inventory, inventory_free);
     return inquiry.inventory;
 }

@@ -114,12 +114,9 @@ static bool do_nothing(G_GNUC_UNUSED Lease *lease, G_GNUC_UNUSED void *data, G_G
 }
 
 bool source_dialect(Source *source, const Access *access, Dialect *dialect, GError **error) {
-    if (!source->has_dialect) {
-        Lease lease;
-        if (!source_act(source, access, &(SourceAction){.start = do_nothing}, &lease, error))
-            return false;
-        connection_pool_give(source->pool, &lease);
-    }
+    if (!source->has_dialect &&
+        !source_act_and_release(source, access, &(SourceAction){.start = do_nothing}, error))
+        return false;
     *dialect = source->dialect;
     return true;
 }

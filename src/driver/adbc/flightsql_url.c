@@ -11,7 +11,8 @@
 static const char *const options[] = {"token", "tls", "driver", HTTP_OPTION_NAMES, NULL};
 
 static char *join_host(const char *prefix, const char *host, unsigned port) {
-    return g_strdup_printf(strchr(host, ':') ? "%s[%s]:%u" : "%s%s:%u", prefix, host, port);
+    g_autofree char *written = url_write_host(host);
+    return g_strdup_printf("%s%s:%u", prefix, written, port);
 }
 
 char *flightsql_url_address(const AdbcTarget *target, const Dial *dial) {

@@ -2,6 +2,7 @@
 #include "driver/adbc/target.h"
 
 #include "base/regex.h"
+#include "net/setting.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-"
 #define CLOUD_SECRET "(access|account)[_.-]?key$|credentials?$"

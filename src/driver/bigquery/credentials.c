@@ -4,6 +4,7 @@
 #include "base/text_file.h"
 #include "net/loopback.h"
 #include "net/option_source.h"
+#include "net/setting.h"
 
 #define TOKEN_URL "https://oauth2.googleapis.com/token"
 #define IMPERSONATION_URL \

@@ -19,9 +19,9 @@ static bool dial_password(GPtrArray *attributes, const OdbcTarget *target, const
 }
 
 static void dial_oracle(GPtrArray *attributes, const OdbcTarget *target, const Dial *dial) {
-    const char *host = dial->address ? dial->address : target->host;
-    g_autofree char *address = g_strdup_printf(strchr(host, ':') ? "//[%s]:%u/%s" : "//%s:%u/%s", host,
-                                               dial->port ? dial->port : target->port, target->service);
+    g_autofree char *host = url_write_host(dial->address ? dial->address : target->host);
+    g_autofree char *address =
+        g_strdup_printf("//%s:%u/%s", host, dial->port ? dial->port : target->port, target->service);
     odbc_attributes_add(attributes, target->engine, "DBQ", address);
 }
 

@@ -1,6 +1,7 @@
 /* Checks an odbc:// or oracle:// URL when its source is configured, and turns it into ODBC's attributes. */
 #include "base/regex.h"
 #include "driver/odbc/attributes.h"
+#include "net/setting.h"
 
 #define ORACLE_PORT 1521
 #define POSTGRES_PORT 5432

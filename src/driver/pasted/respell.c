@@ -2,6 +2,7 @@
 #include "driver/pasted/respell.h"
 
 #include "driver/pasted/pattern.h"
+#include "net/setting.h"
 #include "sql/lex/words.h"
 
 static bool refuse_two_values(const char *name, GError **error) {

@@ -3,6 +3,7 @@
 
 #include "driver/common/abandonable_call.h"
 #include "net/kerberos.h"
+#include "net/setting.h"
 
 #define STALL_SECONDS 1
 #define USUAL_PORT 5432

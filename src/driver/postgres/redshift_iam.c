@@ -5,6 +5,7 @@
 #include "data/json_value.h"
 #include "net/aws/session.h"
 #include "net/loopback.h"
+#include "net/setting.h"
 
 #define USED_FOR (10 * G_TIME_SPAN_MINUTE) /* of the 15 minutes that a password lasts */
 #define HOST_PATTERN "^([^.]+)\\.[^.]+\\.([^.]+)\\.redshift(-serverless)?\\.amazonaws\\.com(\\.cn)?$"

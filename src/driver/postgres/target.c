@@ -2,6 +2,7 @@
 #include "driver/postgres/target.h"
 
 #include "driver/postgres/settings.h"
+#include "net/setting.h"
 #include "net/system_roots.h"
 #include "net/tls_options.h"
 

@@ -4,6 +4,7 @@
 
 #include "driver/mysql/stored/option_files.h"
 #include "net/loopback.h"
+#include "net/setting.h"
 
 static const char *stored(GHashTable *options, const char *name) {
     const char *value = g_hash_table_lookup(options, name);
