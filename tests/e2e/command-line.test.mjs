@@ -12,16 +12,14 @@ import { configFile } from '../harness/serving.mjs';
 const { binary, changeUrl, readText, root, runRowtap, scratchDir, spawnRowtap, startRowtap, useEngine } = harness;
 const ENDLESS = 'WITH RECURSIVE g(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM g) SELECT n FROM g';
 const demo = (command, ...args) => runRowtap({ args: [command, '--demo', ...args] });
+/** Runs a shell command in which $R is rowtap. */
+const inShell = (command) => spawnSync('sh', ['-c', command], { env: { ...harness.bareEnvironment(), R: binary } });
 
 /** How to run a shell command, in which $R is rowtap, on a terminal of 40 columns. */
 const terminal = (command, env = { NO_COLOR: '1' }) => [
   'script',
   ['-qec', `stty cols 40 -echo; ${command}`, '/dev/null'],
-  {
-    env: { PATH: process.env.PATH, TERM: 'xterm', G_SLICE: 'always-malloc', R: binary, ...env },
-    cwd: scratchDir(),
-    encoding: 'utf8',
-  },
+  { env: { ...harness.bareEnvironment(), TERM: 'xterm', R: binary, ...env }, cwd: scratchDir(), encoding: 'utf8' },
 ];
 const onTerminal = (...args) => spawnSync(...terminal(...args)).stdout.replaceAll('\r\n', '\n');
 
@@ -41,7 +39,7 @@ test('query prints CSV into a pipe, or the format asked for', async () => {
   const printed = async (...args) => (await demo('query', sql, '--params', '{"n": 7}', ...args)).stdout;
   assert.equal(await printed(), 'n,t,z\r\n7,"a,b",\r\n');
   assert.equal(await printed('--format', 'jsonl'), '{"n":7,"t":"a,b","z":null}\n');
-  const piped = execFileSync('sh', ['-c', `echo '-- why\nSELECT 1 AS a;' | "$0" query --demo -f -`, binary]);
+  const piped = inShell(`echo '-- why\nSELECT 1 AS a;' | "$R" query --demo -f -`).stdout;
   assert.equal(String(piped), 'a\r\n1\r\n');
   assert.equal(
     (await runRowtap({ args: ['query', '--demo', '-f', '-'], input: 'SELECT 1 AS a' })).stdout,
@@ -121,7 +119,7 @@ test('schema shows a person more than a model would get', async () => {
 });
 
 test('query ends quietly when its reader leaves', () => {
-  const { stdout, stderr } = spawnSync('sh', ['-c', `"$0" query --demo "${ENDLESS}" | head -n 2`, binary]);
+  const { stdout, stderr } = inShell(`"$R" query --demo "${ENDLESS}" | head -n 2`);
   assert.deepEqual([String(stdout), String(stderr)], ['n\r\n1\r\n', '']);
 });
 

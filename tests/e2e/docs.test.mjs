@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { binary, readText, root, runRowtap, scratchDir, startRaw } from '../harness/index.mjs';
+import { bareEnvironment, binary, readText, root, runRowtap, scratchDir, startRaw } from '../harness/index.mjs';
 
 const manual = fs.readdirSync(`${root}/docs`, { recursive: true }).filter((file) => file.endsWith('.md'));
 const pages = ['README.md', 'NOTICE.md', 'CHANGELOG.md', ...manual.map((file) => `docs/${file}`)];
@@ -19,7 +19,7 @@ for (const page of pages)
     test(`${page}: ${command}`, () => {
       const cwd = scratchDir();
       fs.symlinkSync(path.dirname(binary), `${cwd}/build`);
-      const env = { PATH: `${path.dirname(binary)}:${process.env.PATH}`, HOME: scratchDir(), G_SLICE: 'always-malloc' };
+      const env = { ...bareEnvironment(), PATH: `${path.dirname(binary)}:${process.env.PATH}` };
       const { status, stdout } = spawnSync('sh', ['-c', `${command} 2>&1`], { cwd, env, encoding: 'utf8' });
       const parts = output.join('\n').split('...');
       const pattern = parts.map((part) => part.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('.*');

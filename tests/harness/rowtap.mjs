@@ -15,16 +15,21 @@ export const sanitizer = process.env.ROWTAP_SANITIZE ?? '';
 const REPORT = /(Address|Leak|Thread|UndefinedBehavior)Sanitizer|runtime error:|-(CRITICAL|WARNING) \*\*/;
 const clientInfo = { name: 'rowtap-tests', version: '1' };
 
+/** An empty home, PATH, and what the sanitizers need. */
+export function bareEnvironment() {
+  const inherited = Object.entries(process.env).filter(([name]) => /^(PATH|\w+SAN_OPTIONS)$/.test(name));
+  const base = { HOME: scratchDir(), G_SLICE: 'always-malloc', UBSAN_OPTIONS: 'print_stacktrace=1' };
+  // Without atexit_sleep_ms, each process waits a second before it ends.
+  base.TSAN_OPTIONS = `atexit_sleep_ms=0 suppressions='${path.join(root, 'tests/harness/thread-sanitizer.supp')}'`;
+  return { ...base, ...Object.fromEntries(inherited) };
+}
+
 /** The options are { source, args, env, cwd, bin, wrapper }. A source is a URL or { url?, args?, env? }. */
 function commandLine({ source = {}, args = [], env, cwd = scratchDir(), bin = binary, wrapper = [] }) {
   const { url, args: sourceArgs = [], env: sourceEnv } = typeof source === 'string' ? { url: source } : source;
   const wine = bin.endsWith('.exe') ? ['wine'] : [];
   const [command, ...rest] = [...wrapper, ...wine, bin, ...(url ? ['--conn', url] : []), ...sourceArgs, ...args];
-  const inherited = Object.entries(process.env).filter(([name]) => /^(PATH|\w+SAN_OPTIONS)$/.test(name));
-  const base = { HOME: scratchDir(), G_SLICE: 'always-malloc', UBSAN_OPTIONS: 'print_stacktrace=1' };
-  // Without atexit_sleep_ms, each process waits a second before it ends.
-  base.TSAN_OPTIONS = `atexit_sleep_ms=0 suppressions='${path.join(root, 'tests/harness/thread-sanitizer.supp')}'`;
-  const variables = { ...base, ...Object.fromEntries(inherited), ...sourceEnv, ...env };
+  const variables = { ...bareEnvironment(), ...sourceEnv, ...env };
   return { command, args: rest, cwd, env: { ...variables, ...(wine.length && wineEnvironment(variables)) } };
 }
 
