@@ -87,6 +87,30 @@ void g_atomic_rc_box_release_full(gpointer box, GDestroyNotify clear) {
     GLIB(g_atomic_rc_box_release_full)(box, clear_after_other_holders);
 }
 
+// NOLINTBEGIN(readability-identifier-naming): the sanitizer's own, which its header lacks
+void AnnotateIgnoreWritesBegin(const char *file, int line);
+void AnnotateIgnoreWritesEnd(const char *file, int line);
+// NOLINTEND(readability-identifier-naming)
+
+/* The queue makes and frees its links under a lock of its own. */
+void g_async_queue_push(GAsyncQueue *queue, gpointer data) {
+    __tsan_release(queue);
+    AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+    GLIB(g_async_queue_push)(queue, data);
+    AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+}
+
+gpointer g_async_queue_timeout_pop(GAsyncQueue *queue, guint64 timeout) {
+    gpointer data = GLIB(g_async_queue_timeout_pop)(queue, timeout);
+    __tsan_acquire(queue);
+    return data;
+}
+
+void g_async_queue_unref(GAsyncQueue *queue) {
+    __tsan_acquire(queue);
+    GLIB(g_async_queue_unref)(queue);
+}
+
 /* The first GError makes a lock of GLib's own, by atomics that the sanitizer cannot see either. */
 __attribute__((constructor)) static void make_first_error(void) {
     g_error_free(g_error_new_literal(G_FILE_ERROR, 0, ""));
