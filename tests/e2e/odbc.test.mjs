@@ -285,7 +285,10 @@ for (const { name, conformance: cases } of await selectEngines('odbc-postgres'))
       `${ODBCSYSINI}/odbcinst.ini`,
       `[ODBC]\nTrace=Yes\nTraceFile=${ODBCSYSINI}/trace\n[Other]\nDriver=none.so\n[Oracle 23]\nDriver=${ODBCSYSINI}/libsqora.so\n`,
     );
-    const rowtap = await startRowtap(t, { source: url, env: { ...env, ODBCSYSINI } });
+    // Here psqlodbc loses a block that it never hands out. The other tests would still show a lost handle.
+    fs.writeFileSync(`${ODBCSYSINI}/leaks`, 'leak:libsqora.so\n');
+    const LSAN_OPTIONS = `print_suppressions=0:suppressions=${ODBCSYSINI}/leaks`;
+    const rowtap = await startRowtap(t, { source: url, env: { ...env, ODBCSYSINI, LSAN_OPTIONS } });
 
     // Oracle's FLOAT is decimal, and its DATE a timestamp; PostgreSQL's floats give such text as 1e+40.
     const { rows } = await rowtap.select('SELECT CAST(1e40 AS float8), CAST(-1.5e-7 AS float8), 2.50 FROM dual');
@@ -322,7 +325,7 @@ for (const { name, conformance: cases } of await selectEngines('odbc-postgres'))
       ['AL32UTF8', ['SQL_VARCHAR', 'SQL_VARCHAR']],
     ]) {
       await server.admin(`UPDATE nls_database_parameters SET value = '${characterSet}'`);
-      const fresh = await startRowtap(t, { source: url, env: { ...env, ODBCSYSINI } });
+      const fresh = await startRowtap(t, { source: url, env: { ...env, ODBCSYSINI, LSAN_OPTIONS } });
       const { rows } = await fresh.select('SELECT :a, :b FROM dual', { params: { a: 'plain', b: '한🚀' } });
       assert.deepEqual(rows, [['plain', '한🚀']]);
       assert.deepEqual(traced(/SQL Type = \S+ (\w+)/g).slice(-2), expected);

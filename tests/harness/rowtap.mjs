@@ -61,12 +61,25 @@ function supervise(child, stderr, dir) {
   return rowtap;
 }
 
+const startedBy = new WeakMap();
+
+/** A hook that fails skips the test's later ones, whose servers would then keep the test file from ending. */
+function closeAfter(t, rowtap) {
+  startedBy.set(t, [...(startedBy.get(t) ?? []), rowtap]);
+  t.after(() =>
+    rowtap.close().catch((error) => {
+      for (const other of startedBy.get(t)) other.kill('SIGKILL');
+      throw error;
+    }),
+  );
+}
+
 /** Starts the process and nothing more. `t` closes it when that test ends; with null, call close(). */
 export function spawnRowtap(t, options = {}) {
   const { command, args, cwd, env } = commandLine(options);
   const child = spawn(command, args, { cwd, env });
   const rowtap = supervise(child, child.stderr, cwd);
-  t?.after(() => rowtap.close());
+  if (t) closeAfter(t, rowtap);
   return rowtap;
 }
 
@@ -136,7 +149,7 @@ export async function startRowtap(t, { era = 'legacy', capabilities, ...options 
   await client.connect(transport).catch((error) => Promise.reject(explain(error, transport.stderr.read() ?? '')));
   // The transports do not tell how their process ended, so watch it directly.
   const rowtap = supervise(transport._process, transport.stderr, line.cwd);
-  t?.after(() => rowtap.close());
+  if (t) closeAfter(t, rowtap);
   rowtap.client = client;
   // Listing the tools makes the client check each result against its output schema.
   rowtap.tools = (await client.listTools()).tools;
