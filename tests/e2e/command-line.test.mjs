@@ -39,8 +39,9 @@ test('query prints CSV into a pipe, or the format asked for', async () => {
   const printed = async (...args) => (await demo('query', sql, '--params', '{"n": 7}', ...args)).stdout;
   assert.equal(await printed(), 'n,t,z\r\n7,"a,b",\r\n');
   assert.equal(await printed('--format', 'jsonl'), '{"n":7,"t":"a,b","z":null}\n');
-  const piped = inShell(`echo '-- why\nSELECT 1 AS a;' | "$R" query --demo -f -`).stdout;
-  assert.equal(String(piped), 'a\r\n1\r\n');
+  const piped = inShell(`echo '-- why\nSELECT 1 AS a;' | "$R" query --demo -f -`);
+  assert.equal(piped.status, 0, String(piped.stderr));
+  assert.equal(String(piped.stdout), 'a\r\n1\r\n');
   assert.equal(
     (await runRowtap({ args: ['query', '--demo', '-f', '-'], input: 'SELECT 1 AS a' })).stdout,
     'a\r\n1\r\n',
